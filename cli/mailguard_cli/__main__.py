@@ -1,0 +1,6 @@
+"""`python -m mailguard_cli`."""
+
+from mailguard_cli.main import run
+
+if __name__ == "__main__":
+    run()

@@ -1,0 +1,1 @@
+"""The shipped model, in `bundle/`, and its model card."""

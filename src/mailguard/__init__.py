@@ -1,0 +1,1 @@
+"""A spam filter for mbox, Maildir and IMAP that runs on your own machine."""

@@ -1,0 +1,52 @@
+"""`cnn-cbam-svm`: a CNN with attention sums a picture up in 128 numbers, and an SVM judges those."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+from PIL import Image
+
+from mailguard.arrays import Floats
+from mailguard.bundle import Part
+from mailguard.inference import Network
+from mailguard.message import Message
+from mailguard.pictures import PictureError, frames
+
+SIDE = 128
+
+
+def network_input(pictures: Sequence[Image.Image]) -> Floats:
+    return np.stack([np.asarray(picture) for picture in pictures]).astype(np.float32) / 255
+
+
+class CnnCbamSvm:
+    def __init__(self, part: Part) -> None:
+        assert part.network
+        self.embed = Network(part.network, batch=1)
+        self._part = part
+
+    def applies(self, message: Message) -> bool:
+        return bool(message.pictures)
+
+    def margins(self, messages: Sequence[Message]) -> Floats:
+        """A message is as spam-like as its worst picture, so that adding a harmless one hides nothing."""
+        worst = [max((margin for _, margin in self.evidence(message)), default=np.nan) for message in messages]
+        return np.array(worst)
+
+    def evidence(self, message: Message) -> list[tuple[str, float]]:
+        found = []
+        for number, picture in enumerate(message.pictures, start=1):
+            with suppress(PictureError):
+                if shown := frames(picture, SIDE):
+                    found.append((f"picture {number}", float(self.judge(self.embed(network_input(shown))).max())))
+        return found
+
+    def judge(self, embeddings: Floats) -> Floats:
+        """The decision function of an SVM with a Gaussian kernel."""
+        arrays, settings = self._part.arrays, self._part.settings
+        points, support = (embeddings - arrays["mean"]) / arrays["spread"], arrays["support"]
+        distances = (points**2).sum(1)[:, None] - 2 * points @ support.T + (support**2).sum(1)
+        return np.asarray(np.exp(-settings["gamma"] * distances) @ arrays["coefficients"] + settings["intercept"])
+
+
+load = CnnCbamSvm

@@ -1,0 +1,159 @@
+"""The one way that anything gets scored: batches, fusion and verdicts."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from mailguard.arrays import Floats, probability
+from mailguard.bundle import Bundle, active_folder, load_bundle
+from mailguard.config import load_config
+from mailguard.detectors import METHODS, load_detector
+from mailguard.errors import ModelError
+from mailguard.fusion import Verdict
+from mailguard.learning import load_lessons
+from mailguard.message import Message, parse
+from mailguard.overrides import Overrides
+from mailguard.sources.mail import Mail, Place
+from mailguard.state import open_state
+
+BATCH_MESSAGES = 128
+BATCH_BYTES = 4_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """`score` is the probability of spam, `scores` that of each detector that ran and had an opinion.
+
+    `override` says why the user's corrections, lists or correspondents changed the model's answer, if they did.
+    """
+
+    verdict: Verdict
+    score: float | None
+    scores: Mapping[str, float]
+    override: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """What is reported of one message."""
+
+    place: Place
+    message_id: str
+    sender: str
+    subject: str
+    images: int
+    problems: Sequence[str]
+    judgement: Judgement
+
+    @classmethod
+    def of(cls, mail: Mail, message: Message, judgement: Judgement) -> Self:
+        return cls(
+            mail.place,
+            message.header("message-id"),
+            message.header("from"),
+            message.subject,
+            len(message.pictures),
+            (*mail.problems, *message.problems),
+            judgement,
+        )
+
+
+class Scanner:
+    """Judges messages by one method of a bundle. `all_scores` asks every detector, needed or not."""
+
+    def __init__(
+        self, bundle: Bundle, *, method: str | None = None, all_scores: bool = False, overrides: Overrides | None = None
+    ) -> None:
+        self.method = method or bundle.default_method
+        if self.method not in bundle.decisions:
+            raise ModelError(
+                f"This model has no method {self.method!r}. Choose from {', '.join(bundle.decisions)}, "
+                "or train one with `mailguard train --method NAME`."
+            )
+        self.bundle = bundle
+        self.decision = bundle.decisions[self.method]
+        self.all_scores = all_scores
+        self.overrides = overrides or Overrides()
+        asked = bundle.parts if all_scores else self.decision.votes
+        self.detectors = {name: load_detector(name, bundle.parts[name]) for name in METHODS if name in asked}
+
+    @classmethod
+    def for_user(cls, model: Path | None = None, *, method: str | None = None, all_scores: bool = False) -> Self:
+        """With the user's active model (unless another is named), corrections, correspondents and lists."""
+        bundle = load_bundle(model or active_folder())
+        with open_state(create=False) as state:
+            overrides = Overrides(load_lessons(state), load_config())
+        return cls(bundle, method=method, all_scores=all_scores, overrides=overrides)
+
+    def scan(self, mails: Iterable[Mail]) -> Iterator[Result]:
+        """One result for each mail, in order."""
+        return (Result.of(*judged) for judged in self.read_and_judge(mails))
+
+    def read_and_judge(self, mails: Iterable[Mail]) -> Iterator[tuple[Mail, Message, Judgement]]:
+        """As `scan`, for callers that need the parsed message too."""
+        for batch in _batches(mails):
+            messages = [Message(scorable=False) if mail.raw is None else parse(mail.raw) for mail in batch]
+            yield from zip(batch, messages, self.judge(messages), strict=True)
+
+    def judge(self, messages: Sequence[Message]) -> list[Judgement]:
+        rulings = [self.overrides.ruling(message) for message in messages]
+        # A ruling works on the exact log-odds, so its message goes past every detector.
+        log_odds = self._ask(messages, np.array([self.all_scores or bool(ruling) for ruling in rulings], dtype=bool))
+        combined = self.decision.combine(log_odds).tolist()
+        chances = {name: probability(values).tolist() for name, values in log_odds.items()}
+        judgements = []
+        for index, (message, ruling) in enumerate(zip(messages, rulings, strict=True)):
+            if not message.scorable:
+                judgements.append(Judgement(Verdict.ERROR, None, {}))
+                continue
+            scores = {name: column[index] for name, column in chances.items() if column[index] == column[index]}
+            final = ruling.apply(combined[index], self.decision) if ruling else combined[index]
+            judgement = Judgement(self.decision.verdict(final), float(probability(final)), scores)
+            if ruling and final != combined[index]:
+                judgement = replace(judgement, override=ruling.reason)
+            elif not any(name in scores for name in self.decision.votes):
+                judgement = replace(judgement, verdict=Verdict.UNSURE)
+            judgements.append(judgement)
+        return judgements
+
+    def log_odds(self, messages: Sequence[Message]) -> dict[str, Floats]:
+        """Each detector's calibrated answer, with none skipped."""
+        return self._ask(messages, np.ones(len(messages), dtype=bool))
+
+    def _ask(self, messages: Sequence[Message], ask_all: np.ndarray) -> dict[str, Floats]:
+        """Ask each detector about the messages whose verdict it, with those after it, could still change."""
+        decision = self.decision
+        scorable = np.array([message.scorable for message in messages], dtype=bool)
+        has_say = {name: np.array([d.applies(message) for message in messages]) for name, d in self.detectors.items()}
+        waiting = dict(decision.votes)
+        total = np.full(len(messages), decision.bias)
+        answered = np.zeros(len(messages), dtype=bool)
+        cut_offs = (decision.unsure_from, decision.spam_from)
+        log_odds = {}
+        for name, detector in self.detectors.items():
+            lowest = total + sum(vote.weight * vote.lowest * has_say[voter] for voter, vote in waiting.items())
+            highest = total + sum(vote.weight * vote.highest * has_say[voter] for voter, vote in waiting.items())
+            is_open = ask_all | ~answered | (np.digitize(lowest, cut_offs) != np.digitize(highest, cut_offs))
+            rows = np.flatnonzero(is_open & scorable & has_say[name])
+            log_odds[name] = answers = np.full(len(messages), np.nan)
+            if rows.size:
+                answers[rows] = self.bundle.parts[name].calibration.apply(detector.margins([messages[i] for i in rows]))
+            if vote := waiting.pop(name, None):
+                total += vote.share(answers)
+                answered |= ~np.isnan(answers)
+        return log_odds
+
+
+def _batches(mails: Iterable[Mail]) -> Iterator[list[Mail]]:
+    batch, size = [], 0
+    for mail in mails:
+        batch.append(mail)
+        size += len(mail.raw or b"")
+        if len(batch) == BATCH_MESSAGES or size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

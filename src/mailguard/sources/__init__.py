@@ -1,0 +1,1 @@
+"""Mailboxes and files -> `Mail`, streamed and read-only."""

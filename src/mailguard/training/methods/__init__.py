@@ -1,0 +1,1 @@
+"""One trainer a method, each with a `fit` function."""

@@ -1,0 +1,10 @@
+"""How long work tells its caller where it is."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, int, int | None], None]
+"""Called with the stage's name, the steps done and the steps in all (None while unknown)."""
+
+
+def unreported(stage: str, done: int, total: int | None) -> None:
+    """The `Progress` of callers that do not care."""

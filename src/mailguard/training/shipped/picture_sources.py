@@ -1,0 +1,51 @@
+"""Which picture sets teach the shipped network, and how often each is drawn."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from mailguard.detectors.cnn_cbam_svm import SIDE
+from mailguard.pictures import PictureError, frames
+from mailguard.training.picture_variation import lay_over, vary
+
+# Chavda's first set is left out: its text is so faint that it teaches the network to suspect plain photos.
+SPAM_SHARES = {"dredze/spam": 0.72, "annadatha/spam": 0.2, "chavda2/spam": 0.08}
+HAM_SHARES = {
+    "dredze/ham": 0.28,
+    "ish/ham": 0.12,
+    "everyday/mailinglists/ham": 0.35,
+    "everyday/charts/ham": 0.09,
+    "everyday/receipts/ham": 0.08,
+    "everyday/memes/ham": 0.08,
+}
+LEFT_OUT_SPAM = ("ish/spam",)
+LEFT_OUT_HAM = ("everyday/banners/ham", "everyday/logos/ham", "everyday/qr/ham")
+LAID_OVER_SHARE = 0.1
+
+
+class PictureSources:
+    """The training pictures, decoded at twice the network's size to leave room for cropping."""
+
+    def __init__(self, images: Path) -> None:
+        self.sets = {name: _decode(images / name) for name in SPAM_SHARES | HAM_SHARES}
+
+    def draw(self, spam: bool, random: np.random.Generator) -> Image.Image:
+        if spam and random.random() < LAID_OVER_SHARE:
+            picture = lay_over(self._pick("dredze/spam", random), self._pick("ish/ham", random), random)
+        else:
+            shares = SPAM_SHARES if spam else HAM_SHARES
+            picture = self._pick(random.choice(list(shares), p=list(shares.values())), random)
+        return vary(picture, SIDE, random)
+
+    def _pick(self, name: str, random: np.random.Generator) -> Image.Image:
+        return self.sets[name][random.integers(len(self.sets[name]))]
+
+
+def _decode(folder: Path) -> list[Image.Image]:
+    pictures = []
+    for path in sorted(folder.iterdir()):
+        with suppress(PictureError):
+            pictures += frames(path.read_bytes(), 2 * SIDE)[-1:]
+    return pictures
