@@ -13,10 +13,10 @@ from functools import cached_property
 from fast_mail_parser import ParseError, parse_email
 
 from mailguard.html_text import Link, read_html
+from mailguard.pictures import is_picture
 
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _ALTERNATIVE = re.compile(rb"multipart/alternative", re.IGNORECASE)
-_PICTURE_START = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,6 @@ class Message:
         for picture in self.pictures:
             digest.update(picture)
         return digest.hexdigest()[:32]
-
-
-def is_picture(data: bytes) -> bool:
-    """Whether `data` starts as a JPEG, PNG, GIF, WebP or BMP file does."""
-    return _PICTURE_START.match(data) is not None
 
 
 def parse(raw: bytes) -> Message:

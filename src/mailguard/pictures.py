@@ -1,6 +1,7 @@
 """Picture bytes -> the frames that a mail client would show."""
 
 import io
+import re
 import warnings
 
 from PIL import Image, ImageFile, ImageOps
@@ -11,6 +12,7 @@ FRAMES_SCORED = 3
 # Tracking pixels, rules and icons: no message fits into less than this.
 MIN_SHORT_SIDE = 24
 MIN_LONG_SIDE = 100
+_PICTURE_START = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0", re.DOTALL)
 
 ImageFile.LOAD_TRUNCATED_IMAGES = True
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead, before decoding
@@ -18,6 +20,11 @@ Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead, before decoding
 
 class PictureError(Exception):
     """A picture cannot be decoded; the message says why."""
+
+
+def is_picture(data: bytes) -> bool:
+    """Whether `data` starts as a JPEG, PNG, GIF, WebP or BMP file does."""
+    return _PICTURE_START.match(data) is not None
 
 
 def frames(data: bytes, side: int) -> list[Image.Image]:

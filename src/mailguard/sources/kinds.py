@@ -1,0 +1,49 @@
+"""Telling what a file is from its first bytes. Names mislead: an mbox may have no extension, or be a folder."""
+
+import re
+from enum import Enum, auto
+
+from mailguard.pictures import is_picture
+from mailguard.sources import emlx, mbox
+
+GZIP_START = b"\x1f\x8b"
+_FIELD_NAME = re.compile(rb"^([!-9;-~]{1,100})[ \t]?:", re.MULTILINE)
+_HEAD_END = re.compile(rb"\n\r?\n")
+_MAIL_FIELDS = frozenset(
+    b"from to cc subject date received return-path delivered-to message-id mime-version content-type reply-to "
+    b"sender content-transfer-encoding dkim-signature".split()
+)
+
+
+class Kind(Enum):
+    MESSAGE = auto()  # or a picture: `parse` tells them apart
+    MAILDIR_MESSAGE = auto()
+    EMLX = auto()
+    MBOX = auto()
+    OUTLOOK_STORE = auto()
+    OUTLOOK_MESSAGE = auto()
+    NOT_MAIL = auto()
+
+
+def kind_of(head: bytes, name: str = "") -> Kind:
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return Kind.MESSAGE if _has_headers(head.decode("utf-16", "replace").encode()) else Kind.NOT_MAIL
+    if mbox.starts_mbox(head):
+        return Kind.MBOX
+    if (count := emlx.COUNT.match(head)) and _has_headers(head[count.end() :]):
+        return Kind.EMLX
+    if is_picture(head) or _has_headers(head):
+        return Kind.MESSAGE
+    if head.startswith(b"!BDN"):
+        return Kind.OUTLOOK_STORE
+    # Word and Excel files have the same container, so the name must agree.
+    if head.startswith(b"\xd0\xcf\x11\xe0") and name.lower().endswith((".msg", ".oft")):
+        return Kind.OUTLOOK_MESSAGE
+    return Kind.NOT_MAIL
+
+
+def _has_headers(head: bytes) -> bool:
+    """One header of mail will do in a block that starts with a header; after a stray first line it takes two."""
+    block = _HEAD_END.split(head.removeprefix(b"\xef\xbb\xbf").lstrip(), maxsplit=1)[0]
+    known = _MAIL_FIELDS.intersection(name.lower() for name in _FIELD_NAME.findall(block))
+    return len(known) >= (1 if _FIELD_NAME.match(block) else 2)
