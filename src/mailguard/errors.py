@@ -23,3 +23,23 @@ class ConfigError(MailguardError):
 
 class StateError(MailguardError):
     """The file of corrections and moves cannot be used."""
+
+
+class AccountError(MailguardError):
+    """An IMAP account cannot be used until the user changes something."""
+
+
+class RefusedError(MailguardError):
+    """A server or file system would not do what it was asked."""
+
+
+class UnavailableError(MailguardError):
+    """A failure that time may mend. `wait` is the pause in seconds that the server asked for, if any."""
+
+    def __init__(self, message: str, wait: float = 0) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+class UnreachableError(UnavailableError):
+    """No IMAP server answered at all."""

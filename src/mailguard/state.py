@@ -19,6 +19,52 @@ CREATE TABLE IF NOT EXISTS corrections (
     content BLOB NOT NULL
 );
 CREATE TABLE IF NOT EXISTS correspondents (address TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS checkpoints (
+    id INTEGER PRIMARY KEY,
+    store TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    epoch INTEGER NOT NULL,
+    cursor INTEGER,
+    since REAL,
+    looked_at REAL,
+    UNIQUE (store, folder)
+);
+CREATE TABLE IF NOT EXISTS sightings (
+    checkpoint INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    delivery TEXT NOT NULL,
+    in_junk INTEGER NOT NULL,
+    PRIMARY KEY (checkpoint, key)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS sightings_by_delivery ON sightings (delivery);
+CREATE TABLE IF NOT EXISTS suspects (
+    checkpoint INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    delivery TEXT NOT NULL,
+    arrived REAL NOT NULL,
+    sender TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    judged_at REAL NOT NULL,
+    PRIMARY KEY (checkpoint, key)
+);
+CREATE TABLE IF NOT EXISTS moves (
+    id INTEGER PRIMARY KEY,
+    run REAL NOT NULL,
+    store TEXT NOT NULL,
+    source TEXT NOT NULL,
+    epoch INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    target TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    delivery TEXT NOT NULL,
+    arrived REAL NOT NULL,
+    sender TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    status TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS moves_by_delivery ON moves (delivery);
+CREATE TABLE IF NOT EXISTS transfers (store TEXT PRIMARY KEY, intent TEXT NOT NULL);
 """
 
 

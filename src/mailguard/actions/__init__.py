@@ -1,0 +1,1 @@
+"""Plan -> journal -> move, and undo: the same for an IMAP account and for Maildirs."""

@@ -1,0 +1,1 @@
+"""IMAP accounts, on imapclient. Its dicts, byte strings and exceptions stay inside this package."""
