@@ -1,7 +1,6 @@
 """Bytes -> `Message`: headers, visible text, links, pictures and problems, from one parse."""
 
-import base64
-import binascii
+import codecs
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
@@ -10,13 +9,14 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 
-from fast_mail_parser import ParseError, parse_email
+from mailguard.html_text import Link
+from mailguard.limits import MAX_MESSAGE_BYTES, TOO_LARGE
+from mailguard.mime import headers
+from mailguard.mime.content import ENCRYPTED, Content
+from mailguard.pictures import inspect, is_picture
 
-from mailguard.html_text import Link, read_html
-from mailguard.pictures import is_picture
-
-_URL = re.compile(r"https?://[^\s<>\"')\]]+")
-_ALTERNATIVE = re.compile(rb"multipart/alternative", re.IGNORECASE)
+# What editors and delivery agents put before the first header.
+_LEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+>?From (?![ \t]*:).*+\n)?(?:\s++(?=[!-9;-~]{1,100}:[ \t]))?")
 
 
 @dataclass(frozen=True)
@@ -65,50 +65,54 @@ class Message:
 
 def parse(raw: bytes) -> Message:
     """Read a message, or a bare picture file. Never raises: what cannot be read is listed in `problems`."""
-    if is_picture(raw):
-        return Message(pictures=[raw])
     try:
-        mail = parse_email(raw, mode="lazy")
-    except ParseError as error:
-        return Message(text=raw.decode(errors="replace"), problems=[f"read as raw text: {error}"])
-    headers: dict[str, list[str]] = {}
-    for name, values in mail.headers.items():
-        headers.setdefault(name.lower(), []).extend(values)
-    pages = [read_html(html) for html in mail.text_html]
-    texts = [page.text for page in pages]
-    links = [link for page in pages for link in page.links]
-    if not pages or not _ALTERNATIVE.search(raw):
-        texts += mail.text_plain
-        links += [Link(url, "") for text in mail.text_plain for url in _URL.findall(text)]
-    pictures, problems, remote = [], [], 0
-    for url in (url for page in pages for url in page.picture_urls):
-        remote += url[:4].lower() == "http"
-        if url[:5].lower() == "data:":
-            with suppress(binascii.Error, ValueError):
-                pictures.append(base64.b64decode(url.partition(",")[2]))
-    for attachment in mail.attachments:
-        try:
-            content = attachment.content
-        except ParseError as error:
-            problems.append(f"a part could not be decoded: {error}")
-            continue
-        if is_picture(content):
-            pictures.append(content)
-        elif attachment.mimetype == "message/rfc822":
-            forwarded = parse(content)
-            texts.append(forwarded.text)
-            links += forwarded.links
-            pictures += forwarded.pictures
+        return parse_unguarded(raw)
+    except MemoryError:
+        return Message(problems=["there is not enough memory to read the message"], scorable=False)
+    except Exception as error:  # a fault of ours or of a library must cost one verdict, not the scan
+        return Message(problems=[f"the message could not be parsed ({type(error).__name__})"], scorable=False)
+
+
+def parse_unguarded(raw: bytes) -> Message:
+    """`parse` without its safety net, so that fuzzers and tests see what would fall into it."""
+    if len(raw) > MAX_MESSAGE_BYTES:
+        return Message(problems=[TOO_LARGE], scorable=False)
+    if is_picture(raw):
+        pixels, problem = inspect(raw)
+        return Message(pictures=[raw], problems=[problem] if problem else [], scorable=bool(pixels or not problem))
+    if not raw or raw.isspace():
+        return Message(problems=["the message is empty"], scorable=False)
+    raw = _as_mail_is_sent(raw)
+    lead = _LEAD.match(raw)
+    head = headers.find_head(raw, lead.end() if lead else 0, len(raw))
+    content = Content()
+    root = content.open(raw, head, len(raw))
+    content.read(root)
+    fields = headers.by_name(root.fields)
+    for name in ("subject", "from"):
+        if values := fields.get(name):
+            values[0] = headers.shown_text(values[0], name.encode(), head.block)
+    sender_name, sender_address = headers.sender(root.fields, fields["from"][0]) if "from" in fields else ("", "")
+    text = "\n".join(content.texts + content.attached_texts)
+    is_sealed = ENCRYPTED in content.problems and not text and not content.pictures
     return Message(
-        headers=headers,
-        subject=mail.subject,
-        sender_name=(mail.from_.display_name or "") if mail.from_ else "",
-        sender_address=mail.from_.address.lower() if mail.from_ else "",
-        text="\n".join(texts),
-        hidden_text=" ".join(page.hidden_text for page in pages),
-        links=links,
-        pictures=pictures,
-        remote_pictures=remote,
-        attachment_names=[attachment.filename for attachment in mail.attachments if attachment.filename],
-        problems=problems,
+        headers=fields,
+        subject=fields["subject"][0] if "subject" in fields else "",
+        sender_name=sender_name,
+        sender_address=sender_address,
+        text=text,
+        hidden_text=" ".join(content.hidden_texts),
+        links=content.links,
+        pictures=content.pictures,
+        remote_pictures=content.remote_pictures,
+        attachment_names=content.attachment_names,
+        problems=content.problems,
+        scorable=content.is_whole and not is_sealed,
     )
+
+
+def _as_mail_is_sent(raw: bytes) -> bytes:
+    """Windows editors save UTF-16, and classic Mac OS ended lines with CR alone."""
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raw = raw.decode("utf-16", "replace").encode()
+    return raw.replace(b"\r", b"\n") if b"\n" not in raw else raw

@@ -8,6 +8,7 @@ from PIL import Image, ImageFile, ImageOps
 
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP")
 MAX_PIXELS = 250_000_000
+MAX_MESSAGE_PIXELS = 1_000_000_000
 FRAMES_SCORED = 3
 # Tracking pixels, rules and icons: no message fits into less than this.
 MIN_SHORT_SIDE = 24
@@ -25,6 +26,16 @@ class PictureError(Exception):
 def is_picture(data: bytes) -> bool:
     """Whether `data` starts as a JPEG, PNG, GIF, WebP or BMP file does."""
     return _PICTURE_START.match(data) is not None
+
+
+def inspect(data: bytes) -> tuple[int, str]:
+    """Without decoding: how many pixels scoring would decode, and what is wrong with the picture, if anything."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=FORMATS) as picture:
+            pixels = picture.width * picture.height
+    except Exception:  # Pillow's decoders raise many unrelated types on damaged files
+        return 0, "a picture is damaged"
+    return (0, f"a picture has more than {MAX_PIXELS // 10**6} megapixels") if pixels > MAX_PIXELS else (pixels, "")
 
 
 def frames(data: bytes, side: int) -> list[Image.Image]:
