@@ -4,7 +4,7 @@ import io
 import json
 import os
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 
 import mailguard_models
 from mailguard import home
+from mailguard.arrays import Flags
 from mailguard.errors import ModelError
 from mailguard.fusion import Calibration, Decision, Vote
+from mailguard.message import Message
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -41,6 +43,15 @@ class Bundle:
     decisions: Mapping[str, Decision]
     default_method: str
     notes: Mapping[str, Any] = field(default_factory=dict)
+    seen: NDArray[np.uint32] = field(default_factory=lambda: np.empty(0, np.uint32))
+    """The `short_fingerprints` of what it was fitted on, so that it is never tested on the same mail unawares."""
+
+    def has_seen(self, messages: Sequence[Message]) -> Flags:
+        return np.isin(short_fingerprints(messages), self.seen)
+
+
+def short_fingerprints(messages: Sequence[Message]) -> NDArray[np.uint32]:
+    return np.array([int(message.fingerprint[:8], 16) for message in messages], dtype=np.uint32)
 
 
 def active_folder() -> Path:
@@ -96,6 +107,7 @@ def save_bundle(bundle: Bundle, folder: Path) -> None:
         "default_method": bundle.default_method,
         "decisions": {name: asdict(decision) for name, decision in bundle.decisions.items()},
         "notes": bundle.notes,
+        "seen": store("seen", "npy", _array_bytes(bundle.seen)),
         "parts": parts,
     }
     files[MANIFEST] = json.dumps(manifest, indent=1).encode()
@@ -137,7 +149,8 @@ def _read(folder: Path, manifest: dict[str, Any]) -> Bundle:
     }
     if missing := {name for decision in decisions.values() for name in decision.votes} - set(parts):
         raise ValueError(f"it lacks {', '.join(sorted(missing))}")
-    return Bundle(parts, decisions, manifest["default_method"], manifest["notes"])
+    seen = np.load(io.BytesIO(content(manifest["seen"])))
+    return Bundle(parts, decisions, manifest["default_method"], manifest["notes"], seen)
 
 
 def _stored_files(folder: Path) -> list[Path]:

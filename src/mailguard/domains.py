@@ -20,11 +20,20 @@ def domain_of(address: str) -> str:
 @lru_cache(maxsize=8192)
 def organisation(host: str) -> str:
     """The registered domain (`shop.co.uk` for `mail.shop.co.uk`), or nothing if `host` lies under no public suffix."""
+    # The list holds international endings in Unicode only; converting it would cost a tenth of a second at start-up.
+    if host.rpartition(".")[2].startswith("xn--"):
+        return ".".join(host.split(".")[-2:])
     return _public_suffixes().privatesuffix(host) or ""
 
 
+@lru_cache(maxsize=8192)
+def is_rented(host: str) -> bool:
+    """Whether `host` lies under a hosting company's suffix, where anybody can get a name in a minute."""
+    return bool(_public_suffixes().publicsuffix(host) != _public_suffixes(only_icann=True).publicsuffix(host))
+
+
 @cache
-def _public_suffixes() -> Any:
+def _public_suffixes(*, only_icann: bool = False) -> Any:
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList(accept_unknown=False, accept_encoded_idn=False)
+    return PublicSuffixList(accept_unknown=False, accept_encoded_idn=False, only_icann=only_icann)

@@ -11,6 +11,7 @@ MAX_CHARACTERS = 3000
 _MAX_UNTIDY_CHARACTERS = 200_000
 
 _INVISIBLE = re.compile("[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2800\ufe00-\ufe0f\ufeff]+")
+_FILTER_TAG = re.compile(r"[*\[{(]+ ?(?:\w+ )?(?:spam|junk|bulk|phishing)\b[^*\]})]{0,12}[*\]})]+|^spam:", re.I)
 # Which digits stand in a message tells its date and little else.
 _FOLD_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
 
@@ -24,5 +25,5 @@ def fold(text: str) -> bytes:
 
 
 def wording(message: Message) -> bytes:
-    """Subject and visible text, folded."""
-    return fold(f"{message.subject[:300]} {message.text}")
+    """Subject and visible text, folded. Tags that another filter put before the subject are left out."""
+    return fold(f"{_FILTER_TAG.sub('', message.subject[:300])} {message.text}")

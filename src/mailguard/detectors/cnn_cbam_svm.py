@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from PIL import Image
 
-from mailguard.arrays import Floats
+from mailguard.arrays import Floats, probability
 from mailguard.bundle import Part
 from mailguard.inference import Network
 from mailguard.message import Message
@@ -30,15 +30,18 @@ class CnnCbamSvm:
 
     def margins(self, messages: Sequence[Message]) -> Floats:
         """A message is as spam-like as its worst picture, so that adding a harmless one hides nothing."""
-        worst = [max((margin for _, margin in self.evidence(message)), default=np.nan) for message in messages]
-        return np.array(worst)
+        return np.array([max(self._picture_margins(message).values(), default=np.nan) for message in messages])
 
     def evidence(self, message: Message) -> list[tuple[str, float]]:
-        found = []
+        odds = {n: self._part.calibration.apply(np.array(m)) for n, m in self._picture_margins(message).items()}
+        return [(f"picture {number} scores {probability(odd):.3f}", float(odd)) for number, odd in odds.items()]
+
+    def _picture_margins(self, message: Message) -> dict[int, float]:
+        found = {}
         for number, picture in enumerate(message.pictures, start=1):
             with suppress(PictureError):
                 if shown := frames(picture, SIDE):
-                    found.append((f"picture {number}", float(self.judge(self.embed(network_input(shown))).max())))
+                    found[number] = float(self.judge(self.embed(network_input(shown))).max())
         return found
 
     def judge(self, embeddings: Floats) -> Floats:

@@ -37,8 +37,12 @@ def smaller_class(is_spam: Flags) -> int:
     return int(min(is_spam.sum(), (~is_spam).sum()))
 
 
-def balanced(is_spam: Flags, weights: Floats | None = None) -> Floats:
-    """Weights with a mean of one, under which ham and spam count the same."""
-    weights = np.ones(len(is_spam)) if weights is None else weights
-    evened = weights / np.where(is_spam, weights[is_spam].sum(), weights[~is_spam].sum())
-    return np.asarray(evened / evened.mean())
+def balanced(is_spam: Flags, weights: Floats) -> Floats:
+    """Weights under which both classes total the smaller one's effective size: weighting up adds no evidence."""
+    ham, spam = weights[~is_spam], weights[is_spam]
+    size = min(some.sum() ** 2 / (some**2).sum() if some.size else 0 for some in (ham, spam))
+    return np.asarray(weights / np.where(is_spam, spam.sum(), ham.sum()) * size)
+
+
+def select(examples: Sequence[Example], wanted: Flags) -> list[Example]:
+    return [examples[row] for row in np.flatnonzero(wanted)]

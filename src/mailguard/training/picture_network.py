@@ -1,21 +1,17 @@
 """Training the CNN-CBAM on pictures."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from mailguard.arrays import Floats
 from mailguard.detectors.cnn_cbam_svm import SIDE, network_input
 from mailguard.training import networks
 from mailguard.training.backend import keras
 from mailguard.training.descent import descend
+from mailguard.training.picture_variation import Draw
 from mailguard.training.progress import Progress
-
-Draw = Callable[[bool, np.random.Generator], Image.Image]
-"""Gives a random, varied SIDE x SIDE picture: spam if the first argument is true."""
 
 BATCH = 16
 # The network pools globally, so it can learn from windows at a quarter of the cost and meet whole pictures last.

@@ -1,11 +1,15 @@
 """Random variations of a picture, so that the network cannot learn a data set's size, crop or compression."""
 
 import io
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image, ImageEnhance
 
 from mailguard.pictures import scale
+
+Draw = Callable[[bool, np.random.Generator], Image.Image]
+"""Gives a random, varied picture of the network's size: spam if the first argument is true."""
 
 
 def vary(picture: Image.Image, side: int, random: np.random.Generator) -> Image.Image:

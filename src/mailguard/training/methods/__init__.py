@@ -1,1 +1,26 @@
-"""One trainer a method, each with a `fit` function."""
+"""One module a method, each a `Trainer`."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Protocol, cast
+
+from mailguard.bundle import Part
+from mailguard.detectors import module_name
+from mailguard.fusion import Vote
+from mailguard.training.examples import Example, Run
+
+
+class Trainer(Protocol):
+    COSTLY: bool
+    """Whether it is fitted only once a training, and not again for each fold."""
+    NEEDS: str
+    """The least data that it can start from, in words."""
+    VOTE: Vote | None
+    """Its say in `fused` before any data has spoken, or None if it is no part of that."""
+
+    def fit(self, examples: Sequence[Example], run: Run, base: Part | None) -> Part | None:
+        """Build on `base`, if there is one. With too little data to gain by, return `base` itself."""
+
+
+def trainer_of(method: str) -> Trainer:
+    return cast(Trainer, import_module(f"{__name__}.{module_name(method)}"))

@@ -1,5 +1,6 @@
 """Which picture sets teach the shipped network, and how often each is drawn."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -48,4 +49,14 @@ def _decode(folder: Path) -> list[Image.Image]:
     for path in sorted(folder.iterdir()):
         with suppress(PictureError):
             pictures += frames(path.read_bytes(), 2 * SIDE)[-1:]
+    return pictures
+
+
+def left_out(images: Path, names: Sequence[str], *, testing: bool) -> list[bytes]:
+    """Half of the scorable pictures of sets that the network never saw: one half calibrates, the other tests."""
+    pictures = []
+    for path in sorted(path for name in names for path in (images / name).iterdir())[testing::2]:
+        with suppress(PictureError):
+            if frames(content := path.read_bytes(), SIDE):
+                pictures.append(content)
     return pictures

@@ -1,0 +1,67 @@
+"""`dnn-cnn`: counts of selected words into a one-dimensional CNN."""
+
+import string
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mailguard.arrays import Floats
+from mailguard.bundle import Part
+from mailguard.inference import Network
+from mailguard.message import Message
+from mailguard.normal_text import wording
+
+WORDS = 512
+# Exclamation marks, dollar and percent signs are words of their own.
+_SIGNS = (b"!", b"$", b"%")
+_SEPARATORS = string.punctuation.encode()
+_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+
+
+def words_of(message: Message) -> list[bytes]:
+    text = wording(message)
+    return text.translate(_TO_SPACES).split() + [sign for sign in _SIGNS for _ in range(text.count(sign))]
+
+
+def count_words(texts: Sequence[list[bytes]], columns: Mapping[bytes, int], width: int) -> Floats:
+    counts = np.zeros((len(texts), width), dtype=np.float32)
+    for row, words in zip(counts, texts, strict=True):
+        if known := [column for column in map(columns.get, words) if column is not None]:
+            row[:] = np.bincount(known, minlength=width)
+    return counts
+
+
+def network_input(counts: Floats) -> Floats:
+    """Logarithms, because raw counts let one repeated word swamp the network."""
+    return np.log1p(counts, dtype=np.float32)[:, :, None]
+
+
+class DnnCnn:
+    def __init__(self, part: Part) -> None:
+        assert part.network
+        self._network = Network(part.network, batch=16)
+        self._vocabulary: list[str] = part.settings["vocabulary"]
+        self._columns = {word.encode(): column for column, word in enumerate(self._vocabulary)}
+
+    def applies(self, message: Message) -> bool:
+        return bool(message.subject or message.text)
+
+    def margins(self, messages: Sequence[Message]) -> Floats:
+        texts = [words_of(message) for message in messages]
+        margins = self.judge(count_words(texts, self._columns, WORDS))
+        return np.where([bool(words) for words in texts], margins, np.nan)
+
+    def evidence(self, message: Message) -> list[tuple[str, float]]:
+        """A word's pull is how far the margin falls without it."""
+        counts = count_words([words_of(message)], self._columns, WORDS)
+        present = np.flatnonzero(counts[0])
+        without = np.repeat(counts, len(present) + 1, axis=0)
+        without[np.arange(len(present)), present] = 0
+        *margins, whole = self.judge(without).tolist()
+        return [(f'"{self._vocabulary[column]}"', whole - rest) for column, rest in zip(present, margins, strict=True)]
+
+    def judge(self, counts: Floats) -> Floats:
+        return self._network(network_input(counts))[:, 0].astype(np.float64)
+
+
+load = DnnCnn

@@ -1,0 +1,94 @@
+"""Training `cnn-cbam-svm`: the network, then an SVM on its pooled vectors."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from mailguard.arrays import Flags, Floats
+from mailguard.bundle import Part
+from mailguard.detectors.cnn_cbam_svm import SIDE, network_input
+from mailguard.fusion import Calibration, Vote
+from mailguard.inference import Network
+from mailguard.pictures import PictureError, frames, scale
+from mailguard.training.examples import Example, Run, labels_of, smaller_class
+from mailguard.training.picture_variation import Draw, vary
+
+MIN_EACH = 12
+# The shipped network stays, since it has seen far more kinds of picture than one mailbox has. Its SVM is refitted.
+MIN_EACH_TO_REFIT = 100
+COSTLY = True
+NEEDS = "20 legitimate and 20 spam pictures"
+# A harmless picture says little, because any spammer can attach one.
+VOTE: Vote | None = Vote(weight=0.8, lowest=-2, highest=10)
+
+EPOCHS = 10
+MIN_STEPS = 40
+SVM_COST = 1.0
+
+
+def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None:
+    needed = MIN_EACH_TO_REFIT if base else MIN_EACH
+    examples = [example for example in examples if example.message.pictures]
+    if smaller_class(labels_of(examples)) < needed:
+        return base
+    decoded = [(picture, example.is_spam) for example in examples if (picture := _main_picture(example))]
+    pictures, is_spam = [picture for picture, _ in decoded], np.array([label for _, label in decoded], dtype=bool)
+    if smaller_class(is_spam) < needed:
+        return base
+    if base and base.network:
+        embeddings = embed(base.network, pictures, len(pictures), run)
+        # The support vectors stand in for all the pictures that the old SVM was fitted on.
+        remembered = base.arrays["support"] * base.arrays["spread"] + base.arrays["mean"]
+        labels = np.concatenate([is_spam, base.arrays["coefficients"] > 0])
+        return replace(fit_svm(base.network, np.vstack([embeddings, remembered]), labels), calibration=base.calibration)
+
+    def draw(spam: bool, random: np.random.Generator) -> Image.Image:
+        return vary(pictures[random.choice(np.flatnonzero(is_spam == spam))], SIDE, random)
+
+    network = fit_network(draw, pictures_shown=EPOCHS * len(pictures), run=run)
+    return fit_svm(network, embed(network, pictures, len(pictures), run), is_spam)
+
+
+def fit_network(draw: Draw, *, pictures_shown: int, run: Run, checkpoint: Path | None = None) -> bytes:
+    from mailguard.training.export import export
+    from mailguard.training.picture_network import BATCH, train_embedding
+
+    steps = max(pictures_shown // BATCH, MIN_STEPS)
+    network = train_embedding(draw, steps=steps, seed=run.seed, progress=run.progress, checkpoint=checkpoint)
+    random = np.random.default_rng(run.seed)
+    return export(network, network_input([draw(spam, random) for spam in (False, True) * 2]))
+
+
+def embed(network: bytes, pictures: Iterable[Image.Image], count: int, run: Run) -> Floats:
+    pooled, rows = Network(network, batch=1), []
+    for done, picture in enumerate(pictures, start=1):
+        rows.append(pooled(network_input([scale(picture, SIDE)])))
+        run.progress("Fitting the picture SVM", done, count)
+    return np.vstack(rows)
+
+
+def fit_svm(network: bytes, embeddings: Floats, is_spam: Flags) -> Part:
+    from sklearn.svm import SVC
+
+    mean, spread = embeddings.mean(axis=0), embeddings.std(axis=0) + 1e-6
+    gamma = 1 / embeddings.shape[1]
+    svm = SVC(C=SVM_COST, gamma=gamma, class_weight="balanced").fit((embeddings - mean) / spread, is_spam)
+    arrays = {"mean": mean, "spread": spread, "support": svm.support_vectors_, "coefficients": svm.dual_coef_[0]}
+    return Part(
+        settings={"gamma": gamma, "intercept": float(svm.intercept_[0])},
+        arrays={name: array.astype(np.float32) for name, array in arrays.items()},
+        network=network,
+        calibration=Calibration(slope=3.0),
+    )
+
+
+def _main_picture(example: Example) -> Image.Image | None:
+    """The message's label is only sure to fit its largest picture. Twice the size leaves room for cropping."""
+    with suppress(PictureError):
+        if shown := frames(max(example.message.pictures, key=len), 2 * SIDE):
+            return shown[-1]
+    return None
