@@ -87,14 +87,18 @@ def _apply_hiding_rules(tree: LexborHTMLParser, rules: list[tuple[str, str]], st
     if not hiding:
         return
     mentions = Counter(name for selector, _ in rules for name in _names(selector))
+    chosen: dict[str, list[str]] = {}
     for selectors, style in hiding:
         at = style_sheet.find(selectors + "{")
         if at < 0 or style_sheet.count("{", 0, at) != style_sheet.count("}", 0, at):
             continue
         simple = (_SIMPLE_SELECTOR.fullmatch(selector.strip()) for selector in selectors.split(",")[:_MOST_RULES])
-        if chosen := ",".join(match[0] for match in simple if match and mentions[match[1].lower()] == 1):
-            for node in tree.css(chosen):
-                node.attrs["style"] = f"{style[:_CACHED_STYLE_CHARACTERS]};{node.attrs.get('style') or ''}"
+        unreadable = "visibility:hidden" if "visibility" in style.lower() else "font-size:0"
+        effect = "display:none" if _look(style.strip()) is _Look.GONE else unreadable
+        chosen.setdefault(effect, []).extend(match[0] for match in simple if match and mentions[match[1].lower()] == 1)
+    for effect, names in chosen.items():
+        for node in tree.css(",".join(names[:_MOST_RULES])) if names else ():
+            node.attrs["style"] = f"{effect};{node.attrs.get('style') or ''}"
 
 
 def _names(selector: str) -> list[str]:

@@ -11,3 +11,12 @@ MAX_NESTING = 50
 MAX_TEXT_BYTES = 5_000_000
 MAX_LINKS = 10_000
 MAX_PICTURES = 200
+MAX_PICTURE_BYTES = 100_000_000
+# Phones take 200 megapixels, as plain JPEG, which is decoded at an eighth of its width.
+MAX_JPEG_PIXELS = 250_000_000
+# Every other kind is held whole, at four bytes a pixel. A phone's longest screenshot has about 45 megapixels.
+MAX_BITMAP_PIXELS = 64_000_000
+MAX_FRAMES = 1_000
+MAX_ANIMATION_PIXELS = 100_000_000
+# Of all pictures of a message, with plain JPEG counting an eighth.
+MAX_MESSAGE_PIXELS = 500_000_000

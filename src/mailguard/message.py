@@ -17,6 +17,7 @@ from mailguard.pictures import inspect, is_picture
 
 # What editors and delivery agents put before the first header.
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+>?From (?![ \t]*:).*+\n)?(?:\s++(?=[!-9;-~]{1,100}:[ \t]))?")
+_OUTLOOK_STARTS = (b"\xd0\xcf\x11\xe0", b"!BDN")
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ def parse_unguarded(raw: bytes) -> Message:
         return Message(pictures=[raw], problems=[problem] if problem else [], scorable=bool(pixels or not problem))
     if not raw or raw.isspace():
         return Message(problems=["the message is empty"], scorable=False)
+    if raw.startswith(_OUTLOOK_STARTS):
+        return Message(problems=["this is an Outlook .msg or .pst file, which mailguard cannot read"], scorable=False)
     raw = _as_mail_is_sent(raw)
     lead = _LEAD.match(raw)
     head = headers.find_head(raw, lead.end() if lead else 0, len(raw))

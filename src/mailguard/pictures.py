@@ -3,20 +3,42 @@
 import io
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
 
-from PIL import Image, ImageFile, ImageOps
+from PIL import Image, ImageFile
 
-FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP")
-MAX_PIXELS = 250_000_000
-MAX_MESSAGE_PIXELS = 1_000_000_000
+from mailguard.limits import MAX_ANIMATION_PIXELS, MAX_BITMAP_PIXELS, MAX_FRAMES, MAX_JPEG_PIXELS, MAX_PICTURE_BYTES
+
 FRAMES_SCORED = 3
 # Tracking pixels, rules and icons: no message fits into less than this.
 MIN_SHORT_SIDE = 24
 MIN_LONG_SIDE = 100
-_PICTURE_START = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0", re.DOTALL)
+# Each group is named for the one Pillow plug-in that may read such a file.
+_START = re.compile(
+    rb"(?P<Jpeg>\xff\xd8\xff)|(?P<Png>\x89PNG)|(?P<Gif>GIF8[79]a)|(?P<WebP>RIFF....WEBP)"
+    rb"|(?P<Bmp>BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0)",
+    re.DOTALL,
+)
+_JPEG_SCAN = b"\xff\xda"
+_ORIENTATION = 0x0112
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+# Larger bitmaps are shrunk strip by strip, which spares three full-size copies.
+_WHOLE_PIXELS = 8_000_000
+_STRIP_PIXELS = 1_000_000
 
 ImageFile.LOAD_TRUNCATED_IMAGES = True
-Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead, before decoding
+# Pillow raises at twice this. It guards against GIF frames that outgrow their canvas.
+Image.MAX_IMAGE_PIXELS = MAX_BITMAP_PIXELS // 2
 
 
 class PictureError(Exception):
@@ -25,45 +47,166 @@ class PictureError(Exception):
 
 def is_picture(data: bytes) -> bool:
     """Whether `data` starts as a JPEG, PNG, GIF, WebP or BMP file does."""
-    return _PICTURE_START.match(data) is not None
+    return _START.match(data) is not None
 
 
 def inspect(data: bytes) -> tuple[int, str]:
-    """Without decoding: how many pixels scoring would decode, and what is wrong with the picture, if anything."""
+    """Without decoding: what scoring would cost, in pixels, and what is wrong with the picture, if anything."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=FORMATS) as picture:
-            pixels = picture.width * picture.height
-    except Exception:  # Pillow's decoders raise many unrelated types on damaged files
-        return 0, "a picture is damaged"
-    return (0, f"a picture has more than {MAX_PIXELS // 10**6} megapixels") if pixels > MAX_PIXELS else (pixels, "")
+        with _opened(data) as (picture, cost):
+            if _is_tiny(picture):
+                return 0, ""
+            if _is_cut_off(picture, data):
+                return cost * _frames_read(picture), "a picture is cut off"
+            if (read := _frames_read(picture)) < getattr(picture, "n_frames", 1):
+                return cost * read, f"an animation was read only up to frame {read:,}"
+            return cost * read, ""
+    except PictureError as error:
+        return 0, str(error)
 
 
 def frames(data: bytes, side: int) -> list[Image.Image]:
     """Decode into RGB frames, scaled to `side` x `side`. A picture too small to matter has none."""
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=FORMATS) as picture:
-            if min(picture.size) < MIN_SHORT_SIDE or max(picture.size) < MIN_LONG_SIDE:
-                return []
-            if picture.width * picture.height > MAX_PIXELS:
-                raise PictureError(f"a picture has more than {MAX_PIXELS // 10**6} megapixels")
-            picture.draft("RGB", (2 * side, 2 * side))
-            last = getattr(picture, "n_frames", 1) - 1
-            shown = []
-            for index in sorted({last * step // (FRAMES_SCORED - 1) for step in range(FRAMES_SCORED)}):
-                picture.seek(index)
-                shown.append(scale(_on_white(ImageOps.exif_transpose(picture)), side))
-            return shown
-    except PictureError:
-        raise
-    except Exception as error:  # Pillow's decoders raise many unrelated types on damaged files
-        raise PictureError("a picture is damaged") from error
+    with _opened(data) as (picture, _):
+        if _is_tiny(picture):
+            return []
+        picture.draft("RGB", (2 * side, 2 * side))
+        count = _frames_read(picture)
+        return [_shown(picture, side)] if count == 1 else _animation(picture, count, side)
 
 
 def scale(picture: Image.Image, side: int) -> Image.Image:
     return picture.resize((side, side), Image.Resampling.BILINEAR, reducing_gap=3)
 
 
+@contextmanager
+def _opened(data: bytes) -> Iterator[tuple[ImageFile.ImageFile, int]]:
+    """The picture, not yet decoded, and the cost of a frame. Whatever goes wrong becomes a PictureError."""
+    start = _START.match(data)
+    if not start:
+        raise PictureError("a picture is not a JPEG, PNG, GIF, WebP or BMP file")
+    if len(data) > MAX_PICTURE_BYTES:
+        raise PictureError(f"a picture is larger than {MAX_PICTURE_BYTES // 10**6} MB")
+    kind = start.lastgroup
+    if kind == "WebP":  # libwebp refuses a cut-off file, of which browsers show the top
+        data = data.ljust(min(_webp_size(data), 20 * len(data), MAX_PICTURE_BYTES), b"\0")
+    try:
+        reader = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
+        with warnings.catch_warnings(action="ignore"), reader(io.BytesIO(data)) as picture:
+            yield picture, _checked_cost(picture, data)
+    except PictureError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise _too_large(MAX_BITMAP_PIXELS) from error
+    except Exception as error:  # Pillow's decoders raise many unrelated types on damaged files
+        raise PictureError("a picture is damaged") from error
+
+
+def _checked_cost(picture: ImageFile.ImageFile, data: bytes) -> int:
+    pixels, most, passes = picture.width * picture.height, MAX_BITMAP_PIXELS, 1
+    if picture.format == "JPEG":
+        first_scan = _position(picture)
+        one_colour_a_scan = picture.mode != "L" and data.startswith(_JPEG_SCAN, first_scan - 10)
+        if not picture.info.get("progressive") and not one_colour_a_scan:
+            if pixels > MAX_JPEG_PIXELS:
+                raise _too_large(MAX_JPEG_PIXELS)
+            return pixels // 8 + 1  # decoded at an eighth of its width, and never held whole
+        passes += data.count(_JPEG_SCAN, first_scan) // 50  # real files have about ten scans
+    elif picture.format == "BMP" and picture.tile[0].codec_name == "bmp_rle":
+        passes = 10  # Pillow decodes these in Python
+    if pixels * passes > most:
+        raise _too_large(most) if pixels > most else PictureError("a picture would take too long to decode")
+    return pixels * passes
+
+
+def _too_large(most: int) -> PictureError:
+    return PictureError(f"a picture has more than {most // 10**6} megapixels")
+
+
+def _position(picture: ImageFile.ImageFile) -> int:
+    return picture.fp.tell() if picture.fp else 0
+
+
+def _webp_size(data: bytes) -> int:
+    return int.from_bytes(data[4:8], "little") + 8
+
+
+def _is_tiny(picture: Image.Image) -> bool:
+    return min(picture.size) < MIN_SHORT_SIDE or max(picture.size) < MIN_LONG_SIDE
+
+
+def _is_cut_off(picture: ImageFile.ImageFile, data: bytes) -> bool:
+    match picture.format:
+        case "JPEG":
+            return data.rfind(b"\xff\xd9", _position(picture)) < 0
+        case "PNG":
+            return data.rfind(b"IEND") < 0
+        case "GIF":
+            return b"\0;" not in data[-64:]
+        case "WEBP":
+            return len(data) < _webp_size(data)
+    return len(data) < int.from_bytes(data[2:6], "little")
+
+
+def _frames_read(picture: Image.Image) -> int:
+    """Frames build on each other, so the late ones of a long animation are out of reach."""
+    affordable = max(min(MAX_FRAMES, MAX_ANIMATION_PIXELS // (picture.width * picture.height)), 1)
+    try:
+        return min(getattr(picture, "n_frames", 1), affordable)
+    except Exception:  # a later frame is damaged; those before it are still shown
+        return affordable
+
+
+def _animation(picture: Image.Image, count: int, side: int) -> list[Image.Image]:
+    """The first, middle and last frames. Spam puts its text between decoys, so also the one that stays longest.
+
+    Of frames that stay equally long, that is the one with most detail.
+    """
+    spaced = {(count - 1) * step // (FRAMES_SCORED - 1) for step in range(FRAMES_SCORED)}
+    shown: dict[int, Image.Image] = {}
+    best, best_index, pixels = (-1.0, 0.0), 0, 0
+    try:
+        for index in range(count):
+            picture.seek(index)
+            pixels += picture.width * picture.height
+            if index and pixels > MAX_ANIMATION_PIXELS:
+                break
+            picture.load()
+            weight = (float(picture.info.get("duration") or 0), picture.convert("L").entropy())
+            if index in spaced or weight > best:
+                shown[index] = _shown(picture, side)
+            if weight > best:
+                if best_index not in spaced:
+                    del shown[best_index]
+                best, best_index = weight, index
+    except Exception:
+        if not shown:
+            raise
+    return list(shown.values())
+
+
+def _shown(picture: Image.Image, side: int) -> Image.Image:
+    picture.load()
+    turn = None
+    with suppress(Exception):  # clients ignore broken EXIF data
+        turn = _TURNS.get(picture.getexif().get(_ORIENTATION, 1))
+    flat = _on_white(picture) if picture.width * picture.height <= _WHOLE_PIXELS else _shrunk(picture, side)
+    return scale(flat if turn is None else flat.transpose(turn), side)
+
+
+def _shrunk(picture: Image.Image, side: int) -> Image.Image:
+    across, down = (max(length // (4 * side), 1) for length in picture.size)
+    small = Image.new("RGB", (-(-picture.width // across), -(-picture.height // down)))
+    rows = down * max(_STRIP_PIXELS // (picture.width * down), 1)
+    for top in range(0, picture.height, rows):
+        strip = picture.crop((0, top, picture.width, min(top + rows, picture.height)))
+        small.paste(_on_white(strip).reduce((across, down)), (0, top // down))
+    return small
+
+
 def _on_white(picture: Image.Image) -> Image.Image:
+    if picture.mode == "I;16":  # convert() would clip 16-bit grey to white
+        return picture.point(lambda value: value / 257).convert("RGB")
     if not picture.has_transparency_data:
         return picture.convert("RGB")
     page = Image.new("RGBA", picture.size, "white")

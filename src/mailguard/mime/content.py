@@ -9,8 +9,17 @@ from urllib.parse import unquote_to_bytes
 from fast_mail_parser import ParseError
 
 from mailguard import pictures
-from mailguard.html_text import Link, read_html
-from mailguard.limits import MAX_HEADER_BYTES, MAX_LINKS, MAX_NESTING, MAX_PARTS, MAX_PICTURES, MAX_TEXT_BYTES
+from mailguard.html_cost import MAX_TAGS, is_affordable
+from mailguard.html_text import Link, read_html, read_markup
+from mailguard.limits import (
+    MAX_HEADER_BYTES,
+    MAX_LINKS,
+    MAX_MESSAGE_PIXELS,
+    MAX_NESTING,
+    MAX_PARTS,
+    MAX_PICTURES,
+    MAX_TEXT_BYTES,
+)
 from mailguard.mime import charsets, transfer
 from mailguard.mime.headers import Head, find_head, is_mail_head, shown_text
 from mailguard.mime.parts import Part
@@ -46,6 +55,7 @@ class Content:
     _parts: int = 0
     _pages_with_text: int = 0
     _text_bytes: int = 0
+    _tags: int = 0
     _pixels: int = 0
     _mislabelled: list[Part] = field(default_factory=list)
 
@@ -78,8 +88,8 @@ class Content:
             self.note(f"pictures after the first {MAX_PICTURES} were not looked at")
             return
         pixels, problem = pictures.inspect(data)
-        if self._pixels + pixels > pictures.MAX_MESSAGE_PIXELS:
-            self.note(f"pictures past {pictures.MAX_MESSAGE_PIXELS // 10**6:,} megapixels in all were not looked at")
+        if self._pixels + pixels > MAX_MESSAGE_PIXELS:
+            self.note(f"pictures past {MAX_MESSAGE_PIXELS // 10**6:,} megapixels in all were not looked at")
             return
         self._pixels += pixels
         self.pictures.append(data)
@@ -215,9 +225,13 @@ class Content:
             (self.texts if is_body else self.attached_texts).append(text)
 
     def _read_page(self, html: str) -> str:
-        page = read_html(html)
-        if page.problem:
-            self.note(page.problem)
+        tags = html.count("<")
+        self._tags += max(tags, len(html) // 250)  # long pages cost time too
+        if self._tags <= MAX_TAGS and is_affordable(html, tags):
+            page = read_html(html)
+        else:
+            self.note("the HTML is too complex to lay out, so hidden text counts as visible")
+            page = read_markup(html)
         if page.hidden_text:
             self.hidden_texts.append(page.hidden_text)
         self._add_links(page.links)

@@ -1,6 +1,7 @@
 """Paths -> the mail under them, cut into shards. Formats are told by content, and may be mixed in one tree."""
 
 import os
+import re
 import stat
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -14,14 +15,18 @@ from mailguard.sources import mbox
 from mailguard.sources.files import READ_ERRORS, STANDARD_INPUT, FileShard, MailFile, StreamShard
 from mailguard.sources.folders import Folder
 from mailguard.sources.kinds import GZIP_START, Kind, kind_of
-from mailguard.sources.mail import Mail, Role, Shard
-from mailguard.sources.marks import not_junk_letters
+from mailguard.sources.mail import Mail, Mark, Role, Shard
+from mailguard.sources.marks import mh_unseen, not_junk_letters
 
 SHARD_BYTES = 3_000_000
 SHARD_FILES = 400
 _MAILDIR_PARTS = ("cur", "new")
 _KIND_BY_SUFFIX = {"eml": Kind.MESSAGE, "emlx": Kind.EMLX}
-_OUTLOOK_ADVICE = {
+# Search indexes and caches hold copies of messages and pictures.
+_COPIES = re.compile(r"\.notmuch|\.git|cache2|.*\.mozmsgs")
+_DELETED_IN_MH = re.compile(r"[,#][0-9]+")
+_ADVICE = {
+    Kind.ARCHIVE: "an archive, which mailguard does not open. Unpack it if it holds mail.",
     Kind.OUTLOOK_STORE: "an Outlook data file, which mailguard cannot read. Convert it with readpst, or use IMAP.",
     Kind.OUTLOOK_MESSAGE: "an Outlook .msg file, which mailguard cannot read. Save it as .eml, or use msgconvert.",
 }
@@ -126,17 +131,23 @@ class _Survey:
             for part in sorted(names.intersection(_MAILDIR_PARTS)):
                 self._add_maildir_part(directory / part, own, letters)
         in_apple_box = any(part.endswith((".mbox", ".imapmbox")) for part in directory.parts)
-        below = []
+        unseen = mh_unseen(directory) if ".mh_sequences" in names else None
+        below: list[tuple[Path, Folder]] = []
         for entry in entries:
             name = entry.name
             if is_maildir and name in (*_MAILDIR_PARTS, "tmp"):
                 continue
-            if (size := self._file_size(entry)) is not None:
-                # Apple's export is Name.mbox/mbox, and Dovecot's layout can be alike.
-                is_own_box = name == "mbox" and in_apple_box
+            size = self._file_size(entry)
+            if size is not None and unseen is not None and name.isdecimal():
+                marks = Mark.NONE if any(int(name) in span for span in unseen) else Mark.SEEN
+                self._add(MailFile(entry.path, Kind.MESSAGE, folder, size, marks=marks))
+            elif size is not None and not _DELETED_IN_MH.fullmatch(name):
+                is_own_box = name == "mbox" and in_apple_box  # Apple exports to Name.mbox/mbox
                 self._add_file(entry.path, size, folder, folder if is_own_box else (name, labels))
             elif not os.path.isdir(entry.path):  # noqa: PTH112
                 self.inventory.passed_over += 1
+            elif _COPIES.fullmatch(name):
+                self.inventory.passed_over += sum(len(files) for _, _, files in os.walk(entry.path))
             elif not (name == "Attachments" and "Messages" in names):  # read with their .partial.emlx
                 path = Path(entry.path)
                 if in_apple_box and _is_apple_plumbing(name):
@@ -167,29 +178,36 @@ class _Survey:
         except READ_ERRORS:
             self._add(file)  # reading it fails again, and gives a result that says why
             return
-        if (kind := kind_of(head, name)) is Kind.MBOX:
+        kind = kind_of(head, name)
+        if kind is Kind.NOT_MAIL and (start := mbox.later_separator(head)) and b"\0" not in head[:start].strip(b"\0"):
+            self.inventory.warnings.append(f"{path} has {start:,} bytes that are not mail before its first message.")
+            kind, file = Kind.MBOX, file._replace(start=start)
+        if kind is Kind.MBOX:
             folder = as_mbox if isinstance(as_mbox, Folder) else parent.child(*as_mbox)
+            if _is_loose_message(name, head) and folder.role in (parent.role, Role.OTHER):
+                folder = parent
             self._add_mbox(file._replace(kind=kind, folder=folder), head)
         elif kind in (Kind.MESSAGE, Kind.EMLX):
             self._add(file._replace(kind=kind))
         else:
             self.inventory.passed_over += 1
-            if advice := _OUTLOOK_ADVICE.get(kind):
+            if advice := _ADVICE.get(kind):
                 self.inventory.warnings.append(f"{path} is {advice}")
 
     def _add_mbox(self, file: MailFile, head: bytes) -> None:
-        cuts = [0]
+        cuts = [file.start]
         if file.size > SHARD_BYTES and not file.is_gzip:
             dialect = mbox.Dialect.of(head)
             if not dialect.counted:
-                cuts = list(range(0, file.size, SHARD_BYTES))
+                cuts = list(range(file.start, file.size, SHARD_BYTES))
             else:
                 with suppress(OSError), file.open() as stream:
-                    for entry in mbox.split(stream, dialect):
+                    stream.seek(max(file.start - 1, 0))
+                    for entry in mbox.split(stream, dialect, file.start):
                         if entry.offset >= cuts[-1] + SHARD_BYTES:
                             cuts.append(entry.offset)
         for start, end in pairwise([*cuts, file.end]):
-            self._add(file._replace(start=start, end=end, size=min(end, file.size) - start))
+            self._add(file._replace(start=start, end=end, size=max(min(end, file.size) - start, 0)))
 
     def _add(self, file: MailFile) -> None:
         self.files.append(file)
@@ -227,6 +245,11 @@ def _sniffed(file: MailFile) -> tuple[MailFile, bytes]:
     with file.open() as stream:
         head = stream.read(mbox.HEAD_BYTES)
     return _sniffed(file._replace(is_gzip=True)) if head.startswith(GZIP_START) and not file.is_gzip else (file, head)
+
+
+def _is_loose_message(name: str, head: bytes) -> bool:
+    """Messages saved one a file often keep their separator line. They have numbers for names, and are no folders."""
+    return any(map(str.isdigit, name)) and not name.endswith(".mbox") and not mbox.later_separator(head)
 
 
 def _top_folder(path: Path) -> Folder:

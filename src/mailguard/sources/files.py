@@ -4,7 +4,7 @@ import gzip
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -34,9 +34,10 @@ class MailFile(NamedTuple):
     start: int = 0
     end: int = sys.maxsize
     is_gzip: bool = False
+    marks: Mark = Mark.NONE
 
     def place(self, key: str = "", marks: Mark = Mark.NONE) -> Place:
-        return Place(self.path, key, self.folder.name, self.folder.role, marks)
+        return Place(self.path, key, self.folder.name, self.folder.role, self.marks | marks)
 
     def open(self) -> BufferedIOBase:
         return gzip.open(self.path) if self.is_gzip else open(self.path, "rb")  # noqa: PTH123
@@ -55,12 +56,12 @@ class FileShard:
                     yield from _read_mbox(file)
                     continue
                 try:
-                    yield _read_message(file)
+                    yield from _read_messages(file)
                 except FileNotFoundError:
                     # Mail clients rename a Maildir file whenever its flags change.
                     path = Path(file.path)
                     in_maildir = listing(path.parent.parent) if file.kind is Kind.MAILDIR_MESSAGE else {}
-                    yield _read_message(file._replace(path=in_maildir.get(maildir_name(path.name), file.path)))
+                    yield from _read_messages(file._replace(path=in_maildir.get(maildir_name(path.name), file.path)))
             except READ_ERRORS as error:
                 yield Mail(file.place(), None, (unreadable(error),))
 
@@ -128,15 +129,23 @@ def _mails(file: MailFile, entries: Iterator[mbox.Entry]) -> Iterator[Mail]:
             yield Mail(place, raw)
 
 
-def _read_message(file: MailFile) -> Mail:
+def _read_messages(file: MailFile) -> Iterable[Mail]:
+    """One message, unless a file named .eml turns out to be an mbox of several."""
     if file.size > MAX_MESSAGE_BYTES:
-        return Mail(file.place(), None, (TOO_LARGE,))
+        return [Mail(file.place(), None, (TOO_LARGE,))]
     with file.open() as stream:
         data = _read_to_limit(stream) if file.is_gzip else stream.read()
     # Dovecot's zlib plugin compresses each file and leaves its name alone.
     if data.startswith(GZIP_START) and not file.is_gzip:
-        return _read_message(file._replace(is_gzip=True))
-    return _message(file, data)
+        return _read_messages(file._replace(is_gzip=True))
+    if (
+        file.kind is Kind.MESSAGE
+        and data.startswith(b"From ")
+        and mbox.later_separator(data)
+        and mbox.starts_mbox(data)
+    ):
+        return _read_mbox(file)
+    return [_message(file, data)]
 
 
 def _read_to_limit(stream: mbox.Readable) -> bytes:

@@ -8,11 +8,14 @@ from mailguard.sources import emlx, mbox
 
 GZIP_START = b"\x1f\x8b"
 _FIELD_NAME = re.compile(rb"^([!-9;-~]{1,100})[ \t]?:", re.MULTILINE)
+_MIME_TYPE = re.compile(rb"^content-type:\s*(?:multipart|text|message|image)/", re.MULTILINE | re.IGNORECASE)
 _HEAD_END = re.compile(rb"\n\r?\n")
 _MAIL_FIELDS = frozenset(
-    b"from to cc subject date received return-path delivered-to message-id mime-version content-type reply-to "
-    b"sender content-transfer-encoding dkim-signature".split()
+    b"from subject received return-path delivered-to message-id mime-version reply-to dkim-signature".split()
 )
+# YAML files and web pages have these too.
+_COMMON_FIELDS = frozenset(b"to cc date sender content-type content-transfer-encoding".split())
+_ARCHIVE_NAMES = (".zip", ".tgz", ".tar", ".tar.gz", ".bz2", ".xz", ".zst", ".7z", ".olm")
 
 
 class Kind(Enum):
@@ -22,10 +25,13 @@ class Kind(Enum):
     MBOX = auto()
     OUTLOOK_STORE = auto()
     OUTLOOK_MESSAGE = auto()
+    ARCHIVE = auto()
     NOT_MAIL = auto()
 
 
 def kind_of(head: bytes, name: str = "") -> Kind:
+    if name.lower().endswith(_ARCHIVE_NAMES) and b"\0" in head:
+        return Kind.ARCHIVE
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return Kind.MESSAGE if _has_headers(head.decode("utf-16", "replace").encode()) else Kind.NOT_MAIL
     if mbox.starts_mbox(head):
@@ -44,6 +50,9 @@ def kind_of(head: bytes, name: str = "") -> Kind:
 
 def _has_headers(head: bytes) -> bool:
     """One header of mail will do in a block that starts with a header; after a stray first line it takes two."""
-    block = _HEAD_END.split(head.removeprefix(b"\xef\xbb\xbf").lstrip(), maxsplit=1)[0]
-    known = _MAIL_FIELDS.intersection(name.lower() for name in _FIELD_NAME.findall(block))
-    return len(known) >= (1 if _FIELD_NAME.match(block) else 2)
+    head = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    block = _HEAD_END.split(head if b"\n" in head else head.replace(b"\r", b"\n"), maxsplit=1)[0]
+    names = {name.lower() for name in _FIELD_NAME.findall(block)}
+    is_mime = _FIELD_NAME.match(block) and _MIME_TYPE.search(block)
+    evidence = 2 * len(names & _MAIL_FIELDS) + len(names & _COMMON_FIELDS)
+    return bool(is_mime) or evidence >= (2 if _FIELD_NAME.match(block) else 3)

@@ -27,7 +27,8 @@ _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:-|\s*$)")
 # A message with several labels takes the first of these.
 _LABEL_ORDER = (Role.JUNK, Role.TRASH, Role.DRAFTS, Role.SENT, Role.INBOX, Role.ARCHIVE)
 _UNREAD_LABELS = frozenset(
-    ["unread", "ungelesen", "non lus", "non lu", "no leídos", "no leído", "da leggere", "não lida", "não lidas", "ongelezen", "nieprzeczytane", "непрочитанные", "未读", "未讀", "未読", "읽지않음"]
+    {"unread", "ungelesen", "non lus", "non lu", "no leídos", "no leído", "da leggere", "não lida", "não lidas"}
+    | {"ongelezen", "nieprzeczytane", "непрочитанные", "未读", "未讀", "未読", "읽지않음"}
 )
 
 
@@ -51,6 +52,17 @@ def not_junk_letters(maildir: Path) -> str:
         return ""
     numbered = re.findall(r"^([0-9]{1,2}) (.+)", keywords, re.MULTILINE)
     return "".join(chr(ord("a") + int(number)) for number, name in numbered if _NOT_JUNK.search(name))
+
+
+def mh_unseen(folder: Path) -> list[range]:
+    """The numbers of an MH folder's unread messages."""
+    try:
+        sequences = (folder / ".mh_sequences").read_text(errors="replace")
+    except OSError:
+        return []
+    unseen = re.search(r"^unseen:(.*(?:\n[ \t].*)*)", sequences, re.MULTILINE)
+    spans = re.findall(r"([0-9]{1,12})(?:-([0-9]{1,12}))?", unseen[1] if unseen else "")
+    return [range(int(first), int(last or first) + 1) for first, last in spans]
 
 
 def with_mbox_notes(place: Place, separator: bytes, raw: bytes) -> Place | None:

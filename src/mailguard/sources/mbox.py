@@ -28,6 +28,7 @@ _PATCH = re.compile(rb"From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001")
 _CONTENT_LENGTH = re.compile(rb"\ncontent-length:[ \t]*(\d{1,12})[ \t]*\r?\n", re.IGNORECASE)
 _HEAD_END = re.compile(rb"\n\r?\n")
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*")
+_FROM_LINE = re.compile(rb"\nFrom ")
 _QUOTED = re.compile(rb"\n>(?=>*From )")
 
 
@@ -56,7 +57,14 @@ class Dialect:
 
 
 def starts_mbox(head: bytes) -> bool:
-    return _is_separator(head[_lead(head) :][:_LOOK_AHEAD], Dialect(patches=True))
+    start = _lead(head)
+    return _is_separator(head[start : start + _LOOK_AHEAD], Dialect(patches=True))
+
+
+def later_separator(head: bytes) -> int | None:
+    """The offset of the first separator after the first line."""
+    starts = (line.start() + 1 for line in _FROM_LINE.finditer(head, _lead(head)))
+    return next((at for at in starts if _is_separator(head[at : at + _LOOK_AHEAD], Dialect())), None)
 
 
 def split(
@@ -148,12 +156,13 @@ class _Window:
 
     def counted_end(self, first: int) -> int | None:
         """Where Content-Length says that the message ends, if a separator or the end of the file is there."""
-        head = self.peek(first - 1, _LOOK_AHEAD * 4)
-        head_end = _HEAD_END.search(head)
-        length = _CONTENT_LENGTH.search(head, 0, head_end.end()) if head_end else None
+        self.peek(first + HEAD_BYTES, 0)
+        start = first - 1 - self.base
+        head_end = _HEAD_END.search(self.data, start, start + HEAD_BYTES)
+        length = _CONTENT_LENGTH.search(self.data, start, head_end.end()) if head_end else None
         if not head_end or not length or int(length[1]) > MAX_MESSAGE_BYTES:
             return None
-        end = first - 1 + head_end.end() + int(length[1])
+        end = self.base + head_end.end() + int(length[1])
         after = self.peek(end, _LOOK_AHEAD)
         line = after.lstrip(b"\r\n")
         if end <= self.end and (not line or _is_separator(line, self.dialect)):

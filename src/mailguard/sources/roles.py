@@ -37,7 +37,8 @@ _NAMES = {
     Role.DRAFTS: """
         drafts, draft, templates, outbox, unsent messages, entwürfe, brouillons, borradores, bozze, rascunhos,
         concepten, utkast, kladder, luonnokset, wersje robocze, kopie robocze, szkice, koncepty, piszkozatok, ciorne,
-        taslaklar, πρόχειρα, черновики, чернетки, טיוטות, المسودات, thư nháp, draf, 草稿, 草稿箱, 下書き, 임시 보관함""",
+        taslaklar, πρόχειρα, черновики, чернетки, טיוטות, المسودات, thư nháp, draf, 草稿, 草稿箱, 下書き,
+        임시 보관함""",
     Role.INBOX: """
         inbox, posteingang, boîte de réception, bandeja de entrada, recibidos, posta in arrivo, caixa de entrada,
         postvak in, inkorg, inkorgen, indbakke, innboks, saapuneet, odebrane, skrzynka odbiorcza, doručená pošta,
