@@ -22,9 +22,8 @@ def command(model: ModelOption = None) -> None:
     notes, spam = bundle.notes, sum(lessons.labels.values())
     if "trained" in notes:
         start = "from scratch" if notes["from_scratch"] else "on top of the shipped one"
-        say(
-            f"Model:          trained {start} on {notes['trained']}: {notes['ham']:,} legitimate, {notes['spam']:,} spam"
-        )
+        say(f"Model:          trained {start} on {notes['trained']}")
+        say(f"Trained on:     {notes['ham']:,} legitimate, {notes['spam']:,} spam")
         say(f"Its check:      {tally_line(Tally(**notes['held_back']))}")
     elif folder == SHIPPED:
         say("Model:          the shipped one; `mailguard train` fits it to your mail")

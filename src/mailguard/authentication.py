@@ -24,9 +24,11 @@ class Authentication(Enum):
 
 
 def authentication(message: Message) -> Authentication:
+    """Only the topmost header is read, because the sender can write the lower ones."""
+    report = message.header("authentication-results")[:_MAX_CHARACTERS].lower()
     results = [
         (found[1], found[2], clause)
-        for clause in _COMMENT.sub(" ", _receivers_report(message)).split(";")
+        for clause in _COMMENT.sub(" ", report).split(";")
         if (found := _RESULT.match(clause))
     ]
     outcomes = {(check, outcome) for check, outcome, _ in results}
@@ -43,20 +45,3 @@ def authentication(message: Message) -> Authentication:
     # A server that checks only DKIM has found nothing against unsigned mail.
     checked_spf = any(check == "spf" for check, _ in outcomes)
     return Authentication.NOTHING_PASSED if checked_spf else Authentication.UNKNOWN
-
-
-def _receivers_report(message: Message) -> str:
-    """The topmost header, since senders can write the lower ones.
-
-    Some servers write a header a check. One right below the topmost counts if it names the same organisation
-    and only checks not yet reported, so that it can never contradict the server.
-    """
-    report, server, checks = "", "", set[str]()
-    for value in message.headers.get("authentication-results", ())[:5]:
-        header = value[:_MAX_CHARACTERS].lower()
-        named = organisation(header.partition(";")[0].strip())
-        reported = {found[1] for clause in header.split(";") if (found := _RESULT.match(clause))}
-        if report and (not named or named != server or reported & checks):
-            break
-        report, server, checks = f"{report};{header}", named, checks | reported
-    return report

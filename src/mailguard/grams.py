@@ -9,8 +9,10 @@ _MIX_64 = np.uint64(0x9E3779B97F4A7C15)
 
 
 def hash_4_grams(text: bytes) -> NDArray[np.uint32]:
-    return np.ndarray((max(len(text) - 3, 0),), "<u4", text, strides=(1,)) * _MIX_32
+    runs: NDArray[np.uint32] = np.ndarray((max(len(text) - 3, 0),), "<u4", text, strides=(1,))
+    return runs * _MIX_32
 
 
 def hash_8_grams(text: bytes) -> NDArray[np.uint64]:
-    return np.ndarray((max(len(text) - 7, 0),), "<u8", text, strides=(1,)) * _MIX_64
+    runs: NDArray[np.uint64] = np.ndarray((max(len(text) - 7, 0),), "<u8", text, strides=(1,))
+    return runs * _MIX_64

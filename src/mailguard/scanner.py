@@ -137,9 +137,9 @@ class Scanner:
             lowest = total + sum(vote.weight * vote.lowest * has_say[voter] for voter, vote in waiting.items())
             highest = total + sum(vote.weight * vote.highest * has_say[voter] for voter, vote in waiting.items())
             is_open = ask_all | ~answered | (np.digitize(lowest, cut_offs) != np.digitize(highest, cut_offs))
-            rows = np.flatnonzero(is_open & scorable & has_say[name])
+            rows = np.flatnonzero(is_open & scorable & has_say[name]).tolist()
             log_odds[name] = answers = np.full(len(messages), np.nan)
-            if rows.size:
+            if rows:
                 answers[rows] = self.bundle.parts[name].calibration.apply(detector.margins([messages[i] for i in rows]))
             if vote := waiting.pop(name, None):
                 total += vote.share(answers)

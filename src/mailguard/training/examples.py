@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -45,4 +46,4 @@ def balanced(is_spam: Flags, weights: Floats) -> Floats:
 
 
 def select(examples: Sequence[Example], wanted: Flags) -> list[Example]:
-    return [examples[row] for row in np.flatnonzero(wanted)]
+    return list(compress(examples, wanted))

@@ -31,12 +31,12 @@ def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None
         # that up, so that it stays out of the signals' weights, and is then dropped.
         reported = authentication(example.message) is not Authentication.UNKNOWN
         rows.append([*(signal in found for signal in Signal), reported, True])
-    known = base.settings if base else {"weights": {}, "intercept": 0.0}
+    known, start = (base.settings["weights"], base.settings["intercept"]) if base else ({}, 0.0)
     *weights, _, intercept = fit_logistic(
         np.array(rows, dtype=np.float64),
         is_spam,
         balanced(is_spam, weights_of(examples)),
-        prior=np.array([*(known["weights"].get(signal.name, 0.0) for signal in Signal), 0.0, known["intercept"]]),
+        prior=np.array([*(known.get(signal.name, 0.0) for signal in Signal), 0.0, start]),
         stiffness=np.array([STIFFNESS] * len(Signal) + [0.1, 0.1]),
         bounds=[*((0, None) if signal.direction > 0 else (None, 0) for signal in Signal), (None, None), (None, None)],
     ).tolist()

@@ -13,7 +13,8 @@ _LIST_FOOTER = re.compile(
 _QUOTATION = re.compile(r"^[ \t]*>.*\n?|^.{0,200}(?:wrote|escribió|writes):\s*$", re.MULTILINE)
 # Links and addresses are invented in some sets and scrubbed in others. The years date a set.
 _PLACEHOLDER = re.compile(
-    r"\b(?:https?|hxxps?) ?: ?/ ?/\S*|(?<!\S)\S{1,80}@\S+|(?<!\S)\S{0,80}example\.\w\S*|\[removed\]|\bredacted\b|\benron\b",
+    r"\b(?:https?|hxxps?) ?: ?/ ?/\S*|(?<!\S)\S{1,80}@\S+|(?<!\S)\S{0,80}example\.\w\S*"
+    r"|\[removed\]|\bredacted\b|\benron\b",
     re.IGNORECASE,
 )
 _SPACE_BEFORE_MARK = re.compile(r" ([.,!?:;%)])|([($]) | (['/-]) ")
