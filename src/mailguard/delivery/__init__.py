@@ -1,0 +1,1 @@
+"""Judging mail as it is delivered: header tagging, and the spamd protocol."""
