@@ -10,6 +10,7 @@ import typer
 
 from mailguard import home
 from mailguard.actions.journal import unreviewed_moves
+from mailguard.arrays import Flags
 from mailguard.bundle import SHIPPED, load_bundle
 from mailguard.config import load_config
 from mailguard.errors import SourceError
@@ -18,7 +19,9 @@ from mailguard.overrides import Overrides
 from mailguard.scanner import Scanner
 from mailguard.sources.discovery import discover
 from mailguard.sources.mail import Mail, Role
+from mailguard.sources.tables import TABLE_SUFFIXES, is_table, read_table
 from mailguard.state import open_state
+from mailguard.table import Table
 from mailguard.training.corpus import MOST_OF_A_CLASS, Corpus, read_corpus
 from mailguard.training.examples import labels_of
 from mailguard_cli.account import AccountOptions, account_mail
@@ -28,7 +31,7 @@ LabelledPaths = Annotated[
     list[Path] | None,
     typer.Argument(
         metavar="[PATH]...",
-        help="A mail tree with a Junk folder, or a folder with ham/ and spam/.",
+        help="A mail tree with a Junk folder, a folder with ham/ and spam/, or a CSV table that ends in a label.",
         show_default="the config's, $MAIL, ~/Mail, ~/Maildir",
     ),
 ]
@@ -37,6 +40,28 @@ SpamOption = Annotated[list[Path] | None, typer.Option("--spam", metavar="PATH",
 ImapOption = Annotated[bool, typer.Option("--imap", help="Read the folders of an IMAP account.")]
 FromScratchOption = Annotated[bool, typer.Option("--from-scratch", help="Do not build on the shipped model.")]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed and mail give the same model.")]
+EpochsOption = Annotated[
+    int | None, typer.Option(min=1, help="Passes of a network over its data.", show_default="the method's own")
+]
+WeightsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="A pretrained network's model.safetensors.", show_default="Hugging Face"),
+]
+
+
+def labelled_table(paths: Sequence[Path], *, with_mail: bool) -> Table | None:
+    """The table that `paths` name, if they name one. `with_mail` is whether other options name mail."""
+    if not (tables := list(filter(is_table, paths))):
+        return None
+    if with_mail or len(paths) > 1:
+        if all(path.suffix.lower() not in TABLE_SUFFIXES for path in tables):
+            return None  # stray files among mail, as a shell's * gives them
+        raise SourceError(f"{tables[0]} is a table, which cannot be combined with other data. Give it alone.")
+    table = read_table(tables[0])
+    _note_counts(table.is_spam)
+    if table.columns_left_out:
+        note(f"Left out as text or row numbers: {', '.join(table.columns_left_out)[:200]}.")
+    return table
 
 
 def read_labelled(
@@ -67,10 +92,13 @@ def read_labelled(
 
 
 def describe(corpus: Corpus) -> None:
-    is_spam = labels_of(corpus.examples)
-    note(f"Read {(~is_spam).sum():,} legitimate and {is_spam.sum():,} spam.")
+    _note_counts(labels_of(corpus.examples))
     for reason, number in corpus.left_out.items():
         note(f"Left out {number:,} {reason}.")
+
+
+def _note_counts(is_spam: Flags) -> None:
+    note(f"Read {(~is_spam).sum():,} legitimate and {is_spam.sum():,} spam.")
 
 
 def _usual_places() -> Sequence[Path]:

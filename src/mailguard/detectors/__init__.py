@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from mailguard.arrays import Floats
 from mailguard.bundle import Part
 from mailguard.errors import ModelError
 from mailguard.message import Message
+from mailguard.table import Table
 
 # Cheapest first: a scan stops asking once the rest cannot change the verdict.
-METHODS = ("ngram", "sender", "dnn-cnn", "cnn-cbam-svm")
+METHODS: tuple[str, ...] = ("ngram", "sender", "dnn-cnn", "cnn-cbam-svm")
+# The other papers' methods, each followed by what its paper compares it with. None of them votes in `fused`.
+METHODS += ("epo-mlp", "woa-mlp", "spambase-mlp", "spambase-svm", "spambase-bayes")
 
 
 class Detector(Protocol):
@@ -22,6 +25,12 @@ class Detector(Protocol):
 
     def evidence(self, message: Message) -> list[tuple[str, float]]:
         """What counted, in words, each with its pull on the margin."""
+
+
+@runtime_checkable
+class TableDetector(Protocol):
+    def table_margins(self, table: Table) -> Floats:
+        """As `Detector.margins`, for rows that hold the method's features already."""
 
 
 def module_name(method: str) -> str:

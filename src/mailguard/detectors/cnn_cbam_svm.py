@@ -11,6 +11,7 @@ from mailguard.bundle import Part
 from mailguard.inference import Network
 from mailguard.message import Message
 from mailguard.pictures import PictureError, frames
+from mailguard.svm import svm_margins
 
 SIDE = 128
 
@@ -45,11 +46,7 @@ class CnnCbamSvm:
         return found
 
     def judge(self, embeddings: Floats) -> Floats:
-        """The decision function of an SVM with a Gaussian kernel."""
-        arrays, settings = self._part.arrays, self._part.settings
-        points, support = (embeddings - arrays["mean"]) / arrays["spread"], arrays["support"]
-        distances = (points**2).sum(1)[:, None] - 2 * points @ support.T + (support**2).sum(1)
-        return np.asarray(np.exp(-settings["gamma"] * distances) @ arrays["coefficients"] + settings["intercept"])
+        return svm_margins(self._part, embeddings)
 
 
 load = CnnCbamSvm

@@ -8,7 +8,7 @@ import numpy as np
 
 from mailguard.arrays import Floats
 from mailguard.training.backend import keras
-from mailguard.training.progress import Progress
+from mailguard.training.progress import Progress, Record, unrecorded
 
 CHECKPOINT_STEPS = 100
 WARM_UP_SHARE = 0.03
@@ -23,6 +23,7 @@ def descend(
     progress: Progress,
     learning_rate: float = 0.001,
     checkpoint: Path | None = None,
+    record: Record = unrecorded,
 ) -> None:
     """Train with Adam on `batch(step)`, which gives inputs and targets.
 
@@ -36,11 +37,14 @@ def descend(
     optimizer.build(network.trainable_variables)
     if checkpoint and checkpoint.exists():
         network.load_weights(checkpoint)
+    losses = []
     for step in range(int(optimizer.iterations.numpy()), steps):
         inputs, targets = batch(step)
-        network.train_on_batch(inputs, targets.astype(np.float32))
+        network.reset_metrics()  # else the loss is a mean over all steps so far
+        losses.append(float(network.train_on_batch(inputs, targets.astype(np.float32))))
         progress(stage, step + 1, steps)
         if checkpoint and ((step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == steps):
             partial = checkpoint.with_name(f"partial-{checkpoint.name}")
             network.save_weights(partial)
             partial.replace(checkpoint)
+    record("training loss", "step", losses)

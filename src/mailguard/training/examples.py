@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
+from pathlib import Path
 
 import numpy as np
 
 from mailguard.arrays import Flags, Floats
 from mailguard.message import Message
-from mailguard.training.progress import Progress, unreported
+from mailguard.training.progress import Progress, Record, unrecorded, unreported
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Run:
 
     seed: int = 0
     progress: Progress = unreported
+    record: Record = unrecorded
+    epochs: int | None = None
+    """Passes of a network over its data, instead of the method's own number."""
+    weights: Path | None = None
+    """A folder with a pretrained network, instead of Hugging Face."""
 
 
 def labels_of(examples: Sequence[Example]) -> Flags:

@@ -60,17 +60,20 @@ def train(
             before = tally(rival, check)
             break
     after = tally(candidate, check)
-    spam = int(labels_of(examples).sum())
-    notes = {
-        "trained": date.today().isoformat(),
-        "ham": len(examples) - spam,
-        "spam": spam,
-        "from_scratch": base is None,
-        "seed": run.seed,
-        "held_back": asdict(after),
-    }
+    notes = notes_on(labels_of(examples), run, after, from_scratch=base is None)
     bundle = replace(extend(candidate, examples, run, base=base), notes=notes)
-    return Outcome(bundle, before, after, _objection(before, after))
+    return Outcome(bundle, before, after, objection_to(before, after))
+
+
+def notes_on(is_spam: Flags, run: Run, held_back: Tally, *, from_scratch: bool) -> dict[str, object]:
+    return {
+        "trained": date.today().isoformat(),
+        "ham": int((~is_spam).sum()),
+        "spam": int(is_spam.sum()),
+        "from_scratch": from_scratch,
+        "seed": run.seed,
+        "held_back": asdict(held_back),
+    }
 
 
 def _newest(examples: Sequence[Example], seed: int) -> Flags:
@@ -91,7 +94,7 @@ def _newest(examples: Sequence[Example], seed: int) -> Flags:
     return np.isin(groups, chosen)
 
 
-def _objection(before: Tally | None, after: Tally) -> str:
+def objection_to(before: Tally | None, after: Tally) -> str:
     if before and before.auc is not None and before.auc < 1 - _LEAST_AUC:
         return "ham and spam seem to be swapped; check the labels"
     if after.auc is not None and after.auc < _LEAST_AUC:

@@ -11,7 +11,7 @@ from mailguard.training import networks
 from mailguard.training.backend import keras
 from mailguard.training.descent import descend
 from mailguard.training.picture_variation import Draw
-from mailguard.training.progress import Progress
+from mailguard.training.progress import Progress, Record, unrecorded
 
 BATCH = 16
 # The network pools globally, so it can learn from windows at a quarter of the cost and meet whole pictures last.
@@ -19,7 +19,15 @@ WINDOW = SIDE // 2
 WHOLE_SHARE = 0.1
 
 
-def train_embedding(draw: Draw, *, steps: int, seed: int, progress: Progress, checkpoint: Path | None = None) -> Any:
+def train_embedding(
+    draw: Draw,
+    *,
+    steps: int,
+    seed: int,
+    progress: Progress,
+    checkpoint: Path | None = None,
+    record: Record = unrecorded,
+) -> Any:
     """Train on `steps` balanced batches, and return the network from pixels to the pooled vector."""
     keras.utils.set_random_seed(seed)
     is_spam = np.arange(BATCH) % 2 == 1
@@ -32,7 +40,15 @@ def train_embedding(draw: Draw, *, steps: int, seed: int, progress: Progress, ch
         return pixels, is_spam.astype(np.float32)
 
     trained = networks.cnn_cbam(None)
-    descend(trained, batch, steps=steps, stage="Training cnn-cbam-svm", progress=progress, checkpoint=checkpoint)
+    descend(
+        trained,
+        batch,
+        steps=steps,
+        stage="Training cnn-cbam-svm",
+        progress=progress,
+        checkpoint=checkpoint,
+        record=record,
+    )
     fixed = networks.cnn_cbam(SIDE)
     fixed.set_weights(trained.get_weights())
     return keras.Model(fixed.input, fixed.get_layer(networks.EMBEDDING).output)

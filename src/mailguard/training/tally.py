@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mailguard.arrays import Flags
 from mailguard.bundle import Bundle
 from mailguard.fusion import Verdict
-from mailguard.scanner import Scanner
+from mailguard.scanner import Judgement, Scanner
 from mailguard.training.examples import Example, labels_of
 
 # One lost legitimate message weighs as much as this many missed spams.
@@ -34,8 +35,11 @@ class Tally:
 
 
 def tally(bundle: Bundle, examples: Sequence[Example]) -> Tally:
-    judgements = Scanner(bundle).judge([example.message for example in examples])
-    is_spam, scores = labels_of(examples), np.array([judgement.score for judgement in judgements], dtype=float)
+    return count_up(Scanner(bundle).judge([example.message for example in examples]), labels_of(examples))
+
+
+def count_up(judgements: Sequence[Judgement], is_spam: Flags) -> Tally:
+    scores = np.array([judgement.score for judgement in judgements], dtype=float)
     flagged = np.array([judgement.verdict is Verdict.SPAM for judgement in judgements], dtype=bool)
     ham, spam = scores[~is_spam], scores[is_spam]
     can_rank = min(len(ham), len(spam)) >= _ENOUGH_TO_RANK

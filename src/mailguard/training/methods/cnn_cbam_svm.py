@@ -11,11 +11,12 @@ from PIL import Image
 from mailguard.arrays import Flags, Floats
 from mailguard.bundle import Part
 from mailguard.detectors.cnn_cbam_svm import SIDE, network_input
-from mailguard.fusion import Calibration, Vote
+from mailguard.fusion import Vote
 from mailguard.inference import Network
 from mailguard.pictures import PictureError, frames, scale
 from mailguard.training.examples import Example, Run, labels_of, smaller_class
 from mailguard.training.picture_variation import Draw, vary
+from mailguard.training.svm import svm_part
 
 MIN_EACH = 12
 # The shipped network stays, since it has seen far more kinds of picture than one mailbox has. Its SVM is refitted.
@@ -49,7 +50,7 @@ def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None
     def draw(spam: bool, random: np.random.Generator) -> Image.Image:
         return vary(pictures[random.choice(np.flatnonzero(is_spam == spam))], SIDE, random)
 
-    network = fit_network(draw, pictures_shown=EPOCHS * len(pictures), run=run)
+    network = fit_network(draw, pictures_shown=(run.epochs or EPOCHS) * len(pictures), run=run)
     return fit_svm(network, embed(network, pictures, len(pictures), run), is_spam)
 
 
@@ -58,7 +59,9 @@ def fit_network(draw: Draw, *, pictures_shown: int, run: Run, checkpoint: Path |
     from mailguard.training.picture_network import BATCH, train_embedding
 
     steps = max(pictures_shown // BATCH, MIN_STEPS)
-    network = train_embedding(draw, steps=steps, seed=run.seed, progress=run.progress, checkpoint=checkpoint)
+    network = train_embedding(
+        draw, steps=steps, seed=run.seed, progress=run.progress, checkpoint=checkpoint, record=run.record
+    )
     random = np.random.default_rng(run.seed)
     return export(network, network_input([draw(spam, random) for spam in (False, True) * 2]))
 
@@ -72,18 +75,7 @@ def embed(network: bytes, pictures: Iterable[Image.Image], count: int, run: Run)
 
 
 def fit_svm(network: bytes, embeddings: Floats, is_spam: Flags) -> Part:
-    from sklearn.svm import SVC
-
-    mean, spread = embeddings.mean(axis=0), embeddings.std(axis=0) + 1e-6
-    gamma = 1 / embeddings.shape[1]
-    svm = SVC(C=SVM_COST, gamma=gamma, class_weight="balanced").fit((embeddings - mean) / spread, is_spam)
-    arrays = {"mean": mean, "spread": spread, "support": svm.support_vectors_, "coefficients": svm.dual_coef_[0]}
-    return Part(
-        settings={"gamma": gamma, "intercept": float(svm.intercept_[0])},
-        arrays={name: array.astype(np.float32) for name, array in arrays.items()},
-        network=network,
-        calibration=Calibration(slope=3.0),
-    )
+    return replace(svm_part(embeddings, is_spam, cost=SVM_COST), network=network)
 
 
 def _main_picture(example: Example) -> Image.Image | None:

@@ -2,14 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mailguard.arrays import Flags, Floats
 from mailguard.bundle import Part
 from mailguard.detectors.dnn_cnn import WORDS, count_words, network_input, words_of
+from mailguard.errors import TrainingError
 from mailguard.fusion import Calibration, Vote
+from mailguard.table import Table
 from mailguard.training.examples import Example, Run, balanced, labels_of, smaller_class, weights_of
+from mailguard.training.word_tables import counts_substrings, counts_words
 
 MIN_EACH = 8
 # A new network forgets all that the shipped one knows and takes minutes, so it has to have plenty to learn from.
@@ -17,6 +21,8 @@ MIN_EACH_TO_REPLACE = 2500
 COSTLY = True
 NEEDS = f"{MIN_EACH + 2} legitimate and {MIN_EACH + 2} spam messages with text"
 VOTE: Vote | None = Vote(weight=0.25, lowest=-6, highest=6)
+TABLE = "word counts under a header of the words"
+suits = counts_words
 
 COMMON_WORDS = 3000
 BATCH = 32
@@ -37,6 +43,13 @@ def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None
     common = [word for word, _ in frequency.most_common(COMMON_WORDS)]
     counts = count_words(texts, {word: column for column, word in enumerate(common)}, len(common))
     return fit_counts(counts, [word.decode() for word in common], is_spam, weights_of(examples), run)
+
+
+def fit_table(table: Table, run: Run) -> Part:
+    if (table.values < 0).any():
+        raise TrainingError("dnn-cnn needs counts, and this table has negative numbers. Choose another --method.")
+    part = fit_counts(table.values, table.columns, table.is_spam, np.ones(len(table)), run)
+    return replace(part, settings={**part.settings, "substrings": counts_substrings(table)})
 
 
 def fit_counts(counts: Floats, words: Sequence[str], is_spam: Flags, weights: Floats, run: Run) -> Part:
@@ -63,8 +76,16 @@ def fit_counts(counts: Floats, words: Sequence[str], is_spam: Flags, weights: Fl
 
     keras.utils.set_random_seed(run.seed)
     network = networks.dnn_cnn(WORDS)
-    steps = int(np.clip(EPOCHS * len(inputs) // BATCH, MIN_STEPS, MAX_STEPS))
-    descend(network, batch, steps=steps, stage="Training dnn-cnn", progress=run.progress, learning_rate=0.0005)
+    steps = int(np.clip((run.epochs or EPOCHS) * len(inputs) // BATCH, MIN_STEPS, None if run.epochs else MAX_STEPS))
+    descend(
+        network,
+        batch,
+        steps=steps,
+        stage="Training dnn-cnn",
+        progress=run.progress,
+        learning_rate=0.0005,
+        record=run.record,
+    )
     return Part(
         settings={"vocabulary": [words[column] for column in chosen]},
         network=export(network, batch(0)[0]),
