@@ -13,6 +13,7 @@ from mailguard.table import Table
 # Cheapest first: a scan stops asking once the rest cannot change the verdict.
 METHODS: tuple[str, ...] = ("ngram", "sender", "dnn-cnn", "cnn-cbam-svm")
 # The other papers' methods, each followed by what its paper compares it with. None of them votes in `fused`.
+METHODS += ("glcm-knn-svm", "glcm-knn", "glcm-svm", "mobilenet-svm", "efficientnet-svm")
 METHODS += ("epo-mlp", "woa-mlp", "spambase-mlp", "spambase-svm", "spambase-bayes")
 
 
