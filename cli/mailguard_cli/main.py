@@ -4,18 +4,21 @@ import os
 import sys
 from importlib import import_module
 
-import typer
-
 from mailguard.errors import MailguardError
 from mailguard_cli.terminal import note
 
 # Each is a module of this package with a function `command`. Only the one that runs is imported.
-COMMANDS = ("scan", "train", "learn", "explain", "status")
+COMMANDS = ("scan", "imap", "undo", "train", "learn", "explain", "filter", "serve", "status")
 
 
 def run() -> None:
     # Scans run a process a core; idle BLAS threads would only cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # `filter` must pass its message on even where Typer would refuse the options, or cannot be imported.
+    if sys.argv[1:2] == ["filter"]:
+        sys.exit(import_module("mailguard_cli.filter").run(sys.argv[2:]))
+    import typer
+
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(help="A spam filter for mbox, Maildir and IMAP. Your mail never leaves this machine.")(lambda: None)
     for name in [word for word in sys.argv[1:2] if word in COMMANDS] or COMMANDS:

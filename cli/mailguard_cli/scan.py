@@ -1,6 +1,7 @@
 """`mailguard scan`."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from mailguard.scanner import Result, Scanner
 from mailguard.sources.discovery import Inventory, discover
 from mailguard.training.progress import Progress, unreported
 from mailguard.workers import default_jobs, scan_shards
+from mailguard_cli import moving
 from mailguard_cli.options import JsonOption, MethodOption, ModelOption
 from mailguard_cli.rendering import print_csv, print_json, print_tables
 from mailguard_cli.terminal import count, note, progress_bar
@@ -27,12 +29,29 @@ def command(
     method: MethodOption = None,
     model: ModelOption = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Worker processes.", show_default="one a core")] = None,
+    move_spam: moving.MoveOption = False,
+    folder: moving.FolderOption = None,
+    junk: moving.JunkOption = None,
+    since: moving.SinceOption = None,
+    everything: moving.AllOption = False,
+    rescan: moving.RescanOption = False,
+    yes: moving.YesOption = False,
 ) -> None:
-    """Judge mail, and list what is spam or unsure."""
+    """Judge mail, and list what is spam or unsure. With --move-spam, judge a Maildir's new mail and move spam."""
     if as_json and as_csv:
         raise MailguardError("--json and --csv cannot be combined. Choose one.")
+    make_scanner = partial(Scanner.for_user, model, method=method, all_scores=all_scores)
+    if move_spam:
+        from mailguard_cli.maildir_moves import move_spam_in
+
+        scope = moving.scope_of(folder, junk, since, everything=everything, rescan=rescan, move=True)
+        show = print_json if as_json else print_csv if as_csv else print_tables
+        move_spam_in(paths, scope, make_scanner, show, yes=yes)
+        return
+    if folder or junk or since or everything or rescan:
+        raise MailguardError("--folder, --junk, --since, --all and --rescan go with --move-spam. Add it, or drop them.")
     inventory = discover(paths)
-    scanner = Scanner.for_user(model, method=method, all_scores=all_scores)
+    scanner = make_scanner()
     workers = 1 if inventory.has_stream else jobs or default_jobs()
     if as_json or as_csv:
         (print_json if as_json else print_csv)(_results(scanner, inventory, workers, unreported))

@@ -1,9 +1,12 @@
-"""The record of what mailguard has moved to Junk."""
+"""The record of what mailguard has moved to Junk, and of what it is about to move."""
 
+import json
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, fields
+from dataclasses import asdict, astuple, dataclass, fields
 from enum import StrEnum
+
+from mailguard.sources.store import Position
 
 
 class Status(StrEnum):
@@ -31,15 +34,54 @@ class Move:
     subject: str
 
 
+@dataclass(frozen=True)
+class Transfer:
+    """A batch on its way to Junk or, with `is_undo`, back. `moves` is by key in `source`, whose epoch is `epoch`.
+
+    `before` is where `target` stood, so that the copies can be found if we never hear the server's answer.
+    """
+
+    source: str
+    epoch: int
+    target: str
+    before: Position
+    moves: dict[str, Move]
+    is_undo: bool = False
+
+
 _COLUMNS = ", ".join(field.name for field in fields(Move))
 
 
 def unreviewed_moves(state: sqlite3.Connection) -> set[str]:
     """Fingerprints of mail that mailguard moved and the user has not corrected. Training must not learn from them."""
-    rows = state.execute(
-        "SELECT fingerprint FROM moves WHERE status != ? EXCEPT SELECT fingerprint FROM corrections", (Status.RETURNED,)
-    )
-    return {fingerprint for (fingerprint,) in rows}
+    moved = {row[0] for row in state.execute("SELECT fingerprint FROM moves WHERE status != ?", (Status.RETURNED,))}
+    moved.update(move.fingerprint for move in moves_under_way(state))
+    return moved - {row[0] for row in state.execute("SELECT fingerprint FROM corrections")}
+
+
+def begin(state: sqlite3.Connection, store: str, transfer: Transfer) -> None:
+    """On disk before the store is touched."""
+    state.execute("INSERT INTO transfers VALUES (?, ?)", (store, json.dumps(asdict(transfer))))
+    state.commit()
+
+
+def unfinished(state: sqlite3.Connection, store: str) -> Transfer | None:
+    row = state.execute("SELECT intent FROM transfers WHERE store = ?", (store,)).fetchone()
+    return _transfer(row[0]) if row else None
+
+
+def finish(state: sqlite3.Connection, store: str) -> None:
+    state.execute("DELETE FROM transfers WHERE store = ?", (store,))
+    state.commit()
+
+
+def last_run(state: sqlite3.Connection, store: str | None = None) -> tuple[float, str] | None:
+    """When the last run that can be undone began, and in which store."""
+    runs = state.execute(
+        "SELECT max(run), store FROM moves WHERE status = ? GROUP BY store", (Status.MOVED,)
+    ).fetchall()
+    runs += [(move.run, move.store) for move in moves_under_way(state)]
+    return max(((run, address) for run, address in runs if store in (None, address)), default=None)
 
 
 def record(state: sqlite3.Connection, move: Move, status: Status) -> None:
@@ -70,3 +112,22 @@ def moves_in_run(state: sqlite3.Connection, store: str, run: float) -> list[Move
         (store, run, Status.MOVED),
     )
     return [Move(*row) for row in rows]
+
+
+def count(state: sqlite3.Connection, store: str, run: float, status: Status) -> int:
+    counted = state.execute(
+        "SELECT count(*) FROM moves WHERE store = ? AND run = ? AND status = ?", (store, run, status)
+    )
+    return int(counted.fetchone()[0])
+
+
+def moves_under_way(state: sqlite3.Connection) -> list[Move]:
+    intents = state.execute("SELECT intent FROM transfers")
+    return [move for (intent,) in intents for move in _transfer(intent).moves.values()]
+
+
+def _transfer(intent: str) -> Transfer:
+    stored = json.loads(intent)
+    stored["before"] = Position(**stored["before"])
+    stored["moves"] = {key: Move(**move) for key, move in stored["moves"].items()}
+    return Transfer(**stored)

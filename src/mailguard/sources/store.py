@@ -10,6 +10,9 @@ from typing import Protocol
 
 from mailguard.sources.mail import Mail, Mark, Role
 
+BATCH_MESSAGES = 500
+BATCH_BYTES = 4_000_000
+
 
 @dataclass(frozen=True)
 class Folder:
@@ -79,3 +82,17 @@ class Store(Protocol):
 def still_there(store: Store, folder: str, keys: Sequence[str]) -> dict[str, Entry]:
     """As `look_up`, without mail that is flagged as deleted."""
     return {key: entry for key, entry in store.look_up(folder, keys).items() if Mark.DELETED not in entry.marks}
+
+
+def in_batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """As much as is read at once."""
+    batch: list[Entry] = []
+    size = 0
+    for entry in entries:
+        if batch and (len(batch) == BATCH_MESSAGES or size + entry.size > BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(entry)
+        size += entry.size
+    if batch:
+        yield batch

@@ -10,19 +10,18 @@ from imapclient import DELETED, IMAPClient
 
 from mailguard.chunks import chunks
 from mailguard.errors import RefusedError, UnavailableError
+from mailguard.limits import MAX_MESSAGE_BYTES, TOO_LARGE
 from mailguard.sources.imap.connection import connect, plain_errors
 from mailguard.sources.imap.credentials import Credentials
 from mailguard.sources.imap.folders import list_folders
 from mailguard.sources.imap.replies import Lines, bodies_in, entries_in, gmail_ids_in
 from mailguard.sources.mail import Mail, Place
-from mailguard.sources.store import Entry, Folder, Position
+from mailguard.sources.store import Entry, Folder, Position, in_batches
 
 # Servers refuse much longer command lines.
 UIDS_A_COMMAND = 500
-BYTES_A_FETCH = 4_000_000
 # imaplib refuses a reply line above 1 MB, which is about 90,000 UIDs of ten digits.
 MESSAGES_A_SEARCH = 20_000
-LARGEST_MESSAGE = 250_000_000
 _DAY = 86_400
 
 
@@ -75,12 +74,12 @@ class ImapStore:
         return gmail_ids_in(self._fetch(folder, keys, "X-GM-MSGID"))
 
     def read(self, folder: str, entries: Iterable[Entry]) -> Iterator[tuple[Entry, Mail]]:
-        for batch in _fetches(entries):
-            bodies = self._bodies(folder, [entry for entry in batch if entry.size <= LARGEST_MESSAGE])
+        for batch in in_batches(entries):
+            bodies = self._bodies(folder, [entry for entry in batch if entry.size <= MAX_MESSAGE_BYTES])
             for entry in batch:
                 place = Place(folder, entry.key, folder, self._roles[folder], entry.marks)
-                if entry.size > LARGEST_MESSAGE:
-                    yield entry, Mail(place, None, (f"larger than {LARGEST_MESSAGE // 10**6} MB",))
+                if entry.size > MAX_MESSAGE_BYTES:
+                    yield entry, Mail(place, None, (TOO_LARGE,))
                 elif entry.key in bodies:
                     yield entry, Mail(place, bodies.pop(entry.key))
                 elif self.look_up(folder, [entry.key]):
@@ -202,16 +201,3 @@ class ImapStore:
             if set(map(str, self._matching(folder, ["UID", ",".join(keys)]))) - set(entries_in(lines)):
                 raise refusal
         return lines
-
-
-def _fetches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    batch: list[Entry] = []
-    size = 0
-    for entry in entries:
-        if batch and (len(batch) == UIDS_A_COMMAND or size + entry.size > BYTES_A_FETCH):
-            yield batch
-            batch, size = [], 0
-        batch.append(entry)
-        size += entry.size
-    if batch:
-        yield batch

@@ -1,0 +1,1 @@
+from mailstores.fixtures import *  # noqa: F403
