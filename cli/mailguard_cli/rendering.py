@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -14,7 +15,8 @@ from mailguard_cli.terminal import count, plain, say
 FIELDS = ("source", "key", "message_id", "from", "subject", "verdict", "score", "scores", "images", "problems")
 # Laying out a table is slow and needs all its rows at once; nobody reads more than this.
 TABLE_ROWS = 500
-_FORMULA_STARTS = ("=", "+", "-", "@")
+# Spreadsheets in much of Europe split at semicolons, so a cell can start after one too.
+_FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[\s"]*+[=+\-@＝＋－＠])')
 
 
 def record(result: Result) -> dict[str, Any]:
@@ -43,7 +45,9 @@ def print_tables(results: Iterable[Result]) -> None:
     """All that is not ham, then totals by folder."""
     rows: list[Result] = []
     folders: defaultdict[str, Counter[Verdict]] = defaultdict(Counter)
+    partly_read = 0
     for result in results:
+        partly_read += bool(result.problems) and result.judgement.verdict is not Verdict.ERROR
         folders[result.place.folder][result.judgement.verdict] += 1
         if result.judgement.verdict is not Verdict.HAM and len(rows) < TABLE_ROWS:
             rows.append(result)
@@ -59,16 +63,18 @@ def print_tables(results: Iterable[Result]) -> None:
             [[name, f"{seen.total():,}", *(f"{seen[v]:,}" for v in verdicts)] for name, seen in folders.items()],
         )
     say(f"{count(totals.total(), 'message')}: {', '.join(f'{totals[v]:,} {v}' for v in verdicts)}.")
+    if partly_read:
+        say(f"{count(partly_read, 'message')} had parts that could not be read. --json and --csv say what.")
 
 
 def print_messages(results: Iterable[Result]) -> None:
     rows = []
     for result in sorted(results, key=lambda result: -(result.judgement.score or 0)):
         verdict, score = result.judgement.verdict, result.judgement.score
-        subject = result.subject or f"({result.place.source})"
+        subject = result.subject[:200] or f"({result.place.source})"
         if verdict is Verdict.ERROR:
             subject = f"{subject}: {'; '.join(result.problems)}"
-        rows.append([verdict, "" if score is None else f"{score:.3f}", result.sender[:100], subject[:300]])
+        rows.append([verdict, "" if score is None else f"{score:.3f}", result.sender[:100], subject])
     print_table(["Verdict", "Score", "From", "Subject"], rows)
 
 
@@ -91,5 +97,4 @@ def print_table(headings: list[str], rows: Iterable[list[str]]) -> None:
 
 def _cell(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    text = plain(text)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return _FORMULA_START.sub("'", plain(text))

@@ -12,8 +12,10 @@ _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\
 
 
 def plain(text: str) -> str:
-    """One line that a terminal shows and does not act on."""
-    return _ACTIVE.sub(" ", text)
+    """One line that a terminal shows and does not act on. What its encoding lacks becomes "?"."""
+    text = _ACTIVE.sub(" ", text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return text if text.isascii() else text.encode(encoding, "replace").decode(encoding)
 
 
 def say(line: str = "") -> None:

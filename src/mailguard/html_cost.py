@@ -13,8 +13,8 @@ _MOST_COPIED_BYTES = 200_000_000
 _NODE_BYTES = 400
 _ATTRIBUTE_BYTES = 150
 # Shorter pages have no room for enough attributes, or for enough copies, to matter.
-_SHORT_CHARACTERS = 30_000
-_SMALL_PRODUCT = 2_000_000
+_SHORT_CHARACTERS = 50_000
+_SMALL_PRODUCT = 10_000_000
 _MOST_OF = {"html": 50, "body": 50, "option": 2_000}
 
 _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]{0,200}+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]{0,4000}+(?![^\s>])))?+"""

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -13,6 +14,7 @@ _ZERO = re.compile(r"(?:0++\.?0*+|\.0++)[a-z%]*+(?![\d.])")
 _ONE_PIXEL = re.compile(r"(?:1(?:\.0*+)?|0?\.\d++)p[xt]")
 # A multiple of an unreadable size is unreadable too.
 _RELATIVE_SIZE = re.compile(r"(?:[012]?\.\d++|[012])em|[12]?\d\d%|inherit|smaller|larger")
+_SHOWING = re.compile(r"display\s*+:\s*+(?!none)|visibility\s*+:\s*+visible|opacity\s*+:\s*+[0.]*+[1-9]", re.I | re.A)
 _RULE = re.compile(r"(?:^|(?<=[{}]))([^{}]++)\{([^{}]*+)\}")
 _SIMPLE_SELECTOR = re.compile(r"[a-z]*+[.#]([a-z_][\w-]*+)", re.IGNORECASE | re.ASCII)
 _NAME = re.compile(r"[\w-]+|\*")
@@ -33,22 +35,23 @@ class _Look(Enum):
 def remove_hidden(tree: LexborHTMLParser, style_sheet: str) -> str:
     """Take hidden text out of `tree`, and return it."""
     rules = _RULE.findall(_COMMENT.sub("", style_sheet)) if style_sheet else []
+    showing = [rule for rule in rules if _SHOWING.search(rule[1])]
+    shown, forced = _subjects(showing), _subjects(rule for rule in showing if "!" in rule[1])
     if rules:
-        _apply_hiding_rules(tree, rules, style_sheet)
+        _apply_hiding_rules(tree, rules, style_sheet, shown)
     gone, unreadable = [], []
     for node in tree.css("[style],[hidden]"):
         attributes = node.attrs
         style = attributes.get("style") or ""
-        look = _Look.GONE if "hidden" in attributes and "display" not in style else _look(style)
-        if look is _Look.GONE:
+        look = _look(style)
+        if look is _Look.GONE or look is _Look.UNREADABLE:
+            if not _is_among(node, forced):
+                (gone if look is _Look.GONE else unreadable).append(node)
+        elif "hidden" in attributes and "display" not in style.lower() and not _is_among(node, shown):
             gone.append(node)
-        elif look is _Look.UNREADABLE:
-            unreadable.append(node)
     hidden = []
     if unreadable:
-        resized = {
-            name for selector, style in rules if "font" in style or "visib" in style for name in _names(selector)
-        }
+        resized = _subjects(rule for rule in rules if "font" in rule[1].lower()) | shown
         hidden = [_take_unreadable(node, resized) for node in reversed(unreadable)]
     # Innermost first, so that no node is touched after its parent has gone.
     for node in reversed(gone):
@@ -81,7 +84,9 @@ def _look_of(style: str) -> _Look:
 _known_look = lru_cache(maxsize=4096)(_look_of)
 
 
-def _apply_hiding_rules(tree: LexborHTMLParser, rules: list[tuple[str, str]], style_sheet: str) -> None:
+def _apply_hiding_rules(
+    tree: LexborHTMLParser, rules: list[tuple[str, str]], style_sheet: str, shown: set[str]
+) -> None:
     """Only rules for one class or id, outside @media, that no other rule mentions: those cannot be overruled."""
     hiding = [rule for rule in rules if _look(rule[1].strip()) in (_Look.GONE, _Look.UNREADABLE)][:_MOST_RULES]
     if not hiding:
@@ -98,11 +103,25 @@ def _apply_hiding_rules(tree: LexborHTMLParser, rules: list[tuple[str, str]], st
         chosen.setdefault(effect, []).extend(match[0] for match in simple if match and mentions[match[1].lower()] == 1)
     for effect, names in chosen.items():
         for node in tree.css(",".join(names[:_MOST_RULES])) if names else ():
-            node.attrs["style"] = f"{effect};{node.attrs.get('style') or ''}"
+            if not _is_among(node, shown):
+                node.attrs["style"] = f"{effect};{node.attrs.get('style') or ''}"
 
 
 def _names(selector: str) -> list[str]:
     return _NAME.findall(selector.lower())
+
+
+def _subjects(rules: Iterable[tuple[str, str]]) -> set[str]:
+    """The tags, classes and ids that the rules may apply to: those in the last step of each selector."""
+    last_steps = (step for selectors, _ in rules for selector in selectors.split(",") for step in selector.split()[-1:])
+    return {name for step in last_steps for name in _names(step)}
+
+
+def _is_among(node: LexborNode, names: set[str]) -> bool:
+    attributes = node.attrs
+    return bool(names) and not names.isdisjoint(
+        _names(f"* {node.tag} {attributes.get('class') or ''} {attributes.get('id') or ''}")
+    )
 
 
 def _take_unreadable(root: LexborNode, resized: set[str]) -> str:
@@ -128,7 +147,7 @@ def _has_own_look(node: LexborNode, resized: set[str], by_visibility: bool) -> b
     if look in (_Look.UNREADABLE, _Look.GONE):  # it has its own turn
         return True
     if by_visibility:
-        return "visible" in style.lower()
+        return "visible" in style.lower() or _is_among(node, resized)
     if look is _Look.READABLE or node.tag in _RESETTING_TAGS or (node.tag == "font" and "size" in attributes):
         return True
-    return not resized.isdisjoint(_names(f"* {node.tag} {attributes.get('class') or ''} {attributes.get('id') or ''}"))
+    return _is_among(node, resized)

@@ -13,7 +13,7 @@ from mailguard.limits import MAX_LINKS
 
 _UNSEEN_TAGS = ["script", "style", "title", "template"]
 # Only these separate words: spammers split words with empty inline tags.
-_BREAK = re.compile(r"<(?=/?(?:br|p|div|t[dh]|li|d[dt]|h[1-6r]|center|blockquote|option|pre|section)\b)", re.IGNORECASE)
+_BREAK = re.compile(r"<(?=/?(?:br|p|div|t[dh]|li|d[dt]|h[1-6r]|center|blockquote|option|pre|section)\b)", re.I | re.A)
 _MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)>?|<[a-z/!][^<>]*+>?", re.IGNORECASE | re.DOTALL
 )

@@ -28,7 +28,7 @@ _BELIEVED = re.compile(
 )
 _SEVEN_BIT = ("utf-7", "iso2022", "hz")
 # Western text has few accented letters in a row, and other scripts have little else.
-_OTHER_SCRIPT = re.compile(rb"[\x81-\xff]{4}|(?:[\x81-\xfe][@-~\x80-\xfe]){6}")
+_OTHER_SCRIPT = re.compile(rb"[\x81-\xff](?:[\x81-\xff]{3}|[@-~\x80-\xfe](?:[\x81-\xfe][@-~\x80-\xfe]){5})")
 _CYRILLIC = "оеаинтсрвл"
 _KANA = "のにはをたがでてとしいますなかれらるっンースー"
 _COMMONEST_LETTERS = {
@@ -56,7 +56,7 @@ def decode(data: bytes, charset: str = "") -> str:
             return data.decode(codec + order, "replace")
         codec = ""
     if data.isascii():
-        if codec.startswith(_SEVEN_BIT) or b"\x1b$B" in data:
+        if codec.startswith(_SEVEN_BIT) or (b"\x1b" in data and b"\x1b$B" in data):
             # The round trip replaces the lone surrogates that UTF-7 can spell.
             with suppress(RuntimeError):  # CPython's ISO 2022 decoder raises it on some escapes
                 codec = codec if codec.startswith(_SEVEN_BIT) else "iso2022_jp_ext"
@@ -66,10 +66,11 @@ def decode(data: bytes, charset: str = "") -> str:
     with suppress(UnicodeDecodeError):
         return data.decode()
     high_bytes = len(data.translate(None, _ASCII))
-    text = data.decode(codec if codec and not codec.startswith(_SEVEN_BIT) else "utf-8", "replace")
+    codec = "" if codec.startswith(_SEVEN_BIT) else codec
+    text = data.decode(codec or "utf-8", "replace")
     if text.count("\ufffd") * 8 <= high_bytes:
         return text
-    return data.decode(_guess(data) or (codec if codec and not codec.startswith(_SEVEN_BIT) else "cp1252"), "replace")
+    return data.decode(_guess(data) or codec or "cp1252", "replace")
 
 
 @lru_cache(maxsize=256)

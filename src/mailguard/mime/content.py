@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from urllib.parse import unquote_to_bytes
 
@@ -14,6 +14,7 @@ from mailguard.html_text import Link, read_html, read_markup
 from mailguard.limits import (
     MAX_HEADER_BYTES,
     MAX_LINKS,
+    MAX_MESSAGE_BYTES,
     MAX_MESSAGE_PIXELS,
     MAX_NESTING,
     MAX_PARTS,
@@ -34,6 +35,8 @@ _DATA_URL = re.compile(rb"data:image/[\w.+-]{1,20};base64,([A-Za-z0-9+/=\r\n]{10
 _BINARY = re.compile(rb"[\0-\x08\x0e-\x1a]|\A%PDF|\A-----BEGIN|\A\{\\rtf")
 _ARMOURED = re.compile(r"-----BEGIN PGP MESSAGE-----\s.{0,1000}?^[A-Za-z0-9+/]{60}", re.DOTALL | re.MULTILINE)
 _ARMOUR_END = "-----END PGP MESSAGE-----"
+_SIGNED_DATA = bytes.fromhex("2a864886f70d010702")  # its object identifier, RFC 5652, 5.1
+_LEGIBLE_RUN = re.compile(rb"[^\0-\x08\x0e-\x1f]{100,}|[ -~]{20,}")
 _PEEK_BYTES = 400
 _MOST_PROBLEMS = 20
 ENCRYPTED = "the message is encrypted, and mailguard has no key to read it"
@@ -55,6 +58,7 @@ class Content:
     _parts: int = 0
     _pages_with_text: int = 0
     _text_bytes: int = 0
+    _unwrapped_bytes: int = 0
     _tags: int = 0
     _pixels: int = 0
     _mislabelled: list[Part] = field(default_factory=list)
@@ -66,7 +70,7 @@ class Content:
     def open(self, raw: bytes, head: Head, end: int) -> Part:
         """The part under `head`. One whose headers the library refuses is taken as raw text."""
         self._parts += 1
-        if len(head.block) >= MAX_HEADER_BYTES:
+        if len(head.block) + len(head.strays) >= MAX_HEADER_BYTES - _PEEK_BYTES:
             self._give_up(f"the headers are larger than {MAX_HEADER_BYTES // 10**6} MB")
         if head.strays.strip():
             self.note("a line among the headers is no header")
@@ -103,6 +107,8 @@ class Content:
 
     def _read(self, part: Part, depth: int) -> None:
         media_type = part.media_type
+        if not self.is_whole:
+            return
         if depth > MAX_NESTING:
             self._give_up(f"parts are nested more than {MAX_NESTING} deep")
             return
@@ -127,10 +133,15 @@ class Content:
         """By content first: a picture or a page is shown whatever type it claims."""
         media_type = part.media_type
         start = transfer.decode(part.body(_PEEK_BYTES), part.encoding)[0]
-        if media_type.startswith("image/") or len(start) < 16:
-            start = self._decoded(part) if media_type.startswith("image/") else self._peek_further(part)
-        if pictures.is_picture(start):
-            self.add_picture(start if media_type.startswith("image/") else self._decoded(part))
+        is_text = media_type.startswith("text/") or not media_type
+        if len(start) < _PEEK_BYTES // 4 and part.end - part.start > _PEEK_BYTES:  # padded with what decodes to nothing
+            start = transfer.decode(part.body(MAX_TEXT_BYTES), part.encoding)[0][:_PEEK_BYTES]
+        if pictures.is_picture(start) and (not is_text or _BINARY.search(start)):
+            data = self._decoded(part)
+            self.add_picture(data)
+            if is_text:  # a client shows it as text, so a picture at its start must not hide the rest
+                legible = b"\n" + b" ".join(_LEGIBLE_RUN.findall(data, 0, MAX_TEXT_BYTES))
+                self._read_text(replace(part, raw=legible, start=1, end=len(legible), encoding=""), is_page=True)
         elif media_type in _PAGE_TYPES or name.endswith(_PAGE_NAMES):
             self._read_text(part, is_page=True)
         elif name.endswith(".eml"):
@@ -139,13 +150,11 @@ class Content:
             self._read_text(part, is_page=False)
         elif _PAGE_START.match(start) or not media_type:
             self._read_text(part, is_page=bool(_PAGE_START.match(start)))
-        elif not _BINARY.search(start, 0, _PEEK_BYTES) and start:
-            self._mislabelled.append(part)
-        elif media_type.startswith("image/") and start:
-            self.note("a picture is damaged, or not a JPEG, PNG, GIF, WebP or BMP file")
-
-    def _peek_further(self, part: Part) -> bytes:
-        return transfer.decode(part.body(MAX_TEXT_BYTES), part.encoding)[0][:_PEEK_BYTES]
+        elif start.strip():
+            if media_type.startswith("image/"):
+                self.note("a picture is damaged, or not a JPEG, PNG, GIF, WebP or BMP file")
+            if not _BINARY.search(start):
+                self._mislabelled.append(part)
 
     def _read_multipart(self, part: Part, depth: int) -> None:
         boundary, is_declared = part.boundary()
@@ -196,10 +205,10 @@ class Content:
     def _read_smime(self, part: Part, depth: int) -> None:
         """Signed S/MIME holds its message as it is, inside the signature's wrapping."""
         part = self._unwrapped(part)
-        start = part.raw.lower().find(b"content-type:", 0, _PEEK_BYTES) if len(part.raw) < MAX_TEXT_BYTES else -1
-        if start < 0:
+        wrapping = part.body(_PEEK_BYTES)
+        if _SIGNED_DATA not in wrapping:
             self.note(ENCRYPTED)
-        else:
+        elif (start := part.start + wrapping.lower().find(b"content-type:")) >= part.start:
             self._read(self.open(part.raw, find_head(part.raw, start, part.end), part.end), depth + 1)
 
     def _read_text(self, part: Part, *, is_page: bool) -> None:
@@ -280,8 +289,12 @@ class Content:
         return data
 
     def _unwrapped(self, part: Part) -> Part:
-        data = self._decoded(part)
-        return Part(data, 0, len(data), part.fields, part.media_type, part.content_type)
+        """`part` with its transfer encoding undone."""
+        self._unwrapped_bytes += part.end - part.start
+        if self._unwrapped_bytes > MAX_MESSAGE_BYTES:
+            self._give_up(f"the encoded messages inside it come to more than {MAX_MESSAGE_BYTES // 10**6} MB")
+        data = b"\n" + (self._decoded(part) if self.is_whole else b"")
+        return replace(part, raw=data, start=1, end=len(data), encoding="")
 
     @staticmethod
     def _head(raw: bytes, start: int, end: int) -> Head:

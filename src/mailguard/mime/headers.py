@@ -22,6 +22,7 @@ _MAIL_FIELD = re.compile(
 _EMPTY_LINE = re.compile(rb"\n\r?\n")
 _CHARSET = re.compile(rb"charset=\"?([\w-]+)", re.IGNORECASE)
 _EIGHT_BIT_LINE = re.compile(rb"^[\0-\t\v-\x7f]*+[\x80-\xff].*", re.MULTILINE)
+_MOST_GUESSES = 30  # the library reads later lines as UTF-8 or Latin-1
 _ENCODED_WORD = re.compile(r"=\?([\w.:-]{1,40})(?:\*[\w-]{1,20})?\?([bq])\?([^?]*)\?=(?:\s+(?==\?))?", re.IGNORECASE)
 _ADDRESS = re.compile(r"(?<![^\s<>\"(),;:])[^\s<>\"(),;:@]{1,100}@[^\s<>\"(),;:@]{1,255}")
 _COMMENT = re.compile(r"\([^()]*\)")
@@ -67,7 +68,7 @@ def read_fields(block: bytes) -> PyMailMetadata:
     if not block.isascii():
         declared = _CHARSET.search(block)
         charset = declared[1].decode() if declared else ""
-        block = _EIGHT_BIT_LINE.sub(lambda line: charsets.decode(line[0], charset).encode(), block)
+        block = _EIGHT_BIT_LINE.sub(lambda line: charsets.decode(line[0], charset).encode(), block, _MOST_GUESSES)
     return parse_email(block, mode="metadata")
 
 

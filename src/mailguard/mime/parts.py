@@ -23,7 +23,7 @@ _SPACE = re.compile(rb"\s*+")
 
 @dataclass(slots=True)
 class Part:
-    """`raw[start:end]` is its body. `media_type` is in lower case, and empty where none is declared."""
+    """`raw[start:end]` is its body, after a line break. `media_type` is in lower case, and empty where none is declared."""
 
     raw: bytes
     start: int
@@ -75,17 +75,24 @@ class Part:
     def children(self, boundary: bytes) -> Iterator[tuple[int, int]]:
         """The byte range of each part. Clients show what follows a closing delimiter if parts follow it too."""
         start = None
-        for line_start, line_end, closes in self._delimiters(boundary):
-            if start is not None:
+        for number, (line_start, line_end, closes) in enumerate(self._delimiters(boundary)):
+            if start is None and closes and number:
+                yield line_start, line_start  # an empty part, so that a flood of these meets the limit on parts
+            elif start is not None:
                 yield start, max(start, line_start - (2 if self.raw[line_start - 2] == ord("\r") else 1))
             start = None if closes else line_end
         if start is not None and not _SPACE.fullmatch(self.raw, start, self.end):
             yield start, self.end
 
     def _delimiters(self, boundary: bytes) -> Iterator[tuple[int, int, bool]]:
-        dashed, at = b"--" + boundary, self.start
+        """Where each delimiter line starts and ends, and whether it is a closing one."""
+        dashed, at = b"\n--" + boundary, max(self.start - 1, 0)
         while (found := self.raw.find(dashed, at, self.end)) >= 0:
-            at = found + len(dashed)
-            starts_line = found == self.start or self.raw[found - 1] == ord("\n")
-            if starts_line and (rest := _DELIMITER_END.match(self.raw, at, self.end)):
-                yield found, rest.end(), bool(rest[1])
+            rest = _DELIMITER_END.match(self.raw, found + len(dashed), self.end)
+            if rest:
+                yield found + 1, rest.end(), bool(rest[1])
+                at = rest.end() - 1
+            elif exact := re.compile(re.escape(dashed) + _DELIMITER_END.pattern).search(self.raw, found, self.end):
+                at = exact.start()  # compiling costs too much for every message, but skips any number of near misses
+            else:
+                return

@@ -4,9 +4,11 @@ import binascii
 import re
 import string
 from contextlib import suppress
+from itertools import islice
 
 _NOT_BASE64 = bytes(set(range(256)) - set(f"{string.ascii_letters}{string.digits}+/=".encode()))
 _UNPADDED_RUN = re.compile(rb"[^=]{2,}")
+_MOST_RUNS = 2_000_000
 # List servers append a plain footer to encoded bodies, and some senders never encode at all.
 _PROSE_LINE = re.compile(rb"^(?:-- ?\r?$|[-_]{5}|[!-~]{1,30}[ \t]+[!-~]{1,30}[ \t]+[!-~])", re.MULTILINE)
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]+(?=\r?\n)")
@@ -34,7 +36,7 @@ def decode(body: bytes, encoding: str) -> tuple[bytes, bool]:
 def salvage_base64(body: bytes) -> bytes:
     """As clients do: skip foreign characters, start afresh after padding, and keep a cut-off end."""
     content = bytearray()
-    for run in _UNPADDED_RUN.finditer(body.translate(None, _NOT_BASE64)):
+    for run in islice(_UNPADDED_RUN.finditer(body.translate(None, _NOT_BASE64)), _MOST_RUNS):
         letters = run[0]
         content += binascii.a2b_base64((letters[:-1] if len(letters) % 4 == 1 else letters) + b"==")
     return bytes(content)
