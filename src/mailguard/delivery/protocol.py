@@ -89,9 +89,14 @@ def read_message(stream: BufferedIOBase, request: Request) -> Iterator[bytes]:
         yield piece
 
 
-def reply_head(headers: Mapping[str, str], status: Status = Status.EX_OK) -> bytes:
-    lines = [f"SPAMD/1.1 {status.value} {status.name}", *(f"{name}: {value}" for name, value in headers.items())]
-    return "\r\n".join([*lines, "", ""]).encode()
+def status_line(status: Status) -> bytes:
+    """The whole reply to a failed request: spamc ignores the number, and takes an empty line after it for success."""
+    return f"SPAMD/1.1 {status.value} {status.name}\r\n".encode()
+
+
+def reply_head(headers: Mapping[str, str]) -> bytes:
+    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    return status_line(Status.EX_OK) + f"{lines}\r\n".encode()
 
 
 def _line(stream: BufferedIOBase) -> str:

@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from io import BufferedReader
 from tempfile import SpooledTemporaryFile
@@ -16,12 +17,13 @@ from mailguard.delivery.live_scanner import LiveScanner
 from mailguard.delivery.protocol import (
     CHUNK_BYTES,
     PONG,
+    Request,
     RequestError,
     Status,
     Verb,
     read_message,
     read_request,
-    reply_head,
+    status_line,
 )
 
 # spamd waits as long for a silent client.
@@ -39,22 +41,30 @@ class Server:
         self._scanner, self._warn = scanner, warn
         self._connections = threading.Semaphore(MAX_CONNECTIONS)
         # Separate queues: everyday mail never waits for a huge message, nor for a lesson behind a locked state file.
-        self._small, self._large, self._lessons = (threading.Semaphore(size) for size in (_SMALL_AT_ONCE, 1, 1))
+        # Lasting threads do the work, because the C library keeps freed memory apart for each thread.
+        self._small, self._large, self._lessons = map(ThreadPoolExecutor, (_SMALL_AT_ONCE, 1, 1))
 
     def serve(self, listener: socket.socket) -> NoReturn:
-        while True:
-            self._connections.acquire()
-            try:
-                threading.Thread(target=self._attend, args=(listener.accept()[0],), daemon=True).start()
-            except (OSError, RuntimeError) as error:  # out of files or threads, until some clients have left
-                self._connections.release()
-                self._warn(f"Cannot take a connection: {error}. Raise the limits of this process.")
-                time.sleep(_PAUSE_SECONDS)
+        try:
+            while True:
+                self._accept(listener)
+        finally:
+            for queue in (self._small, self._large, self._lessons):
+                queue.shutdown(wait=False, cancel_futures=True)
+
+    def _accept(self, listener: socket.socket) -> None:
+        self._connections.acquire()
+        try:
+            threading.Thread(target=self._attend, args=(listener.accept()[0],), daemon=True).start()
+        except (OSError, RuntimeError) as error:  # out of files or threads, until some clients have left
+            self._connections.release()
+            self._warn(f"Cannot take a connection: {error}. Raise the limits of this process.")
+            time.sleep(_PAUSE_SECONDS)
 
     def _attend(self, connection: socket.socket) -> None:
-        # A client that has gone away, or has fallen silent, is owed nothing.
+        # A client that has left or fallen silent is owed nothing; one that gets no reply passes its mail on as it is.
         try:
-            with connection, suppress(OSError):
+            with connection, suppress(OSError, CancelledError):
                 connection.settimeout(IDLE_SECONDS)
                 with connection.makefile("rb") as incoming:
                     if incoming.peek(1):
@@ -66,14 +76,14 @@ class Server:
         with SpooledTemporaryFile(LARGE_BYTES) as spool:
             try:
                 self._answer(incoming, spool)
-            except (TimeoutError, ConnectionError):
+            except (TimeoutError, ConnectionError, CancelledError):
                 raise
             except RequestError as error:
                 self._warn(f"Refused a request: {error}. Check the client.")
-                connection.sendall(reply_head({}, error.status))
+                connection.sendall(status_line(error.status))
             except Exception as error:
                 self._warn(f"A request failed. {describe(error)}")
-                connection.sendall(reply_head({}, Status.EX_TEMPFAIL))
+                connection.sendall(status_line(Status.EX_TEMPFAIL))
             else:
                 spool.seek(0)
                 with connection.makefile("wb") as outgoing:
@@ -91,13 +101,17 @@ class Server:
             return
         for piece in read_message(incoming, request):
             spool.write(piece)
-        is_lesson = request.verb is Verb.TELL
-        with self._lessons if is_lesson else self._large if spool.tell() > LARGE_BYTES else self._small:
-            spool.seek(0)
-            raw = spool.read()
-            reply = [answers.tell(request, raw)] if is_lesson else answers.judge(request, raw, self._scanner.current())
-            spool.seek(0)
-            spool.truncate()
-            for piece in reply:
+        by_size = self._large if spool.tell() > LARGE_BYTES else self._small
+        (self._lessons if request.verb is Verb.TELL else by_size).submit(self._work, request, spool).result()
+
+    def _work(self, request: Request, spool: IO[bytes]) -> None:
+        spool.seek(0)
+        raw = spool.read()
+        spool.seek(0)
+        spool.truncate()
+        if request.verb is Verb.TELL:
+            spool.write(answers.tell(request, raw))
+        else:
+            for piece in answers.judge(request, raw, self._scanner.current()):
                 spool.write(piece)
-            spool.flush()
+        spool.flush()
