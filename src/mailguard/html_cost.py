@@ -7,8 +7,6 @@ into each later paragraph: 20 KB of such markup took 840 MB. Parsing cannot be i
 import re
 from collections import Counter
 
-# Of all pages of a message. Nested as deeply as they can be, this many take a second or two.
-MAX_TAGS = 20_000
 _MOST_COPIED_BYTES = 200_000_000
 _NODE_BYTES = 400
 _ATTRIBUTE_BYTES = 150

@@ -12,7 +12,8 @@ from functools import cached_property
 from mailguard.html_text import Link
 from mailguard.limits import MAX_MESSAGE_BYTES, TOO_LARGE
 from mailguard.mime import headers
-from mailguard.mime.content import ENCRYPTED, Content
+from mailguard.mime.content import ENCRYPTED
+from mailguard.mime.walk import Walk
 from mailguard.pictures import inspect, is_picture
 
 # What editors and delivery agents put before the first header.
@@ -88,9 +89,10 @@ def parse_unguarded(raw: bytes) -> Message:
     raw = _as_mail_is_sent(raw)
     lead = _LEAD.match(raw)
     head = headers.find_head(raw, lead.end() if lead else 0, len(raw))
-    content = Content()
-    root = content.open(raw, head, len(raw))
-    content.read(root)
+    walk = Walk()
+    root = walk.open(raw, head, len(raw))
+    walk.read(root)
+    content = walk.content
     fields = headers.by_name(root.fields)
     for name in ("subject", "from"):
         if values := fields.get(name):

@@ -9,7 +9,14 @@ from importlib import import_module
 
 from PIL import Image, ImageFile
 
-from mailguard.limits import MAX_ANIMATION_PIXELS, MAX_BITMAP_PIXELS, MAX_FRAMES, MAX_JPEG_PIXELS, MAX_PICTURE_BYTES
+from mailguard.limits import (
+    MAX_ANIMATION_PIXELS,
+    MAX_BITMAP_PIXELS,
+    MAX_FRAMES,
+    MAX_JPEG_PIXELS,
+    MAX_PICTURE_BYTES,
+    MAX_WEBP_PIXELS,
+)
 
 FRAMES_SCORED = 3
 # Tracking pixels, rules and icons: no message fits into less than this.
@@ -112,6 +119,8 @@ def _checked_cost(picture: ImageFile.ImageFile, data: bytes) -> int:
                 raise _too_large(MAX_JPEG_PIXELS)
             return pixels // 8 + 1  # decoded at an eighth of its width, and never held whole
         passes += data.count(_JPEG_SCAN, first_scan) // 50  # real files have about ten scans
+    elif picture.format == "WEBP":
+        most = MAX_WEBP_PIXELS
     elif picture.format == "BMP" and picture.tile[0].codec_name == "bmp_rle":
         passes = 10  # Pillow decodes these in Python
     if pixels * passes > most:

@@ -191,9 +191,10 @@ ARMOUR = b"-----BEGIN PGP MESSAGE-----\n\n" + b"hQEM" * 16 + b"\n=abcd\n-----END
         (nested(1500), "nested more than 50 deep"),
         (b"Content-Type: message/rfc822\n\n" * 1500, "nested more than 50 deep"),
         (multipart(b"mixed", *[b"\nx"] * 2001), "more than 2,000 parts"),
+        (multipart(b"mixed", *[b"X-Filler: %b\n" % (b"x" * 900_000)] * 12), "headers of all parts"),
         (b"X-Filler: x\n" * 100_000 + b"\ntext", "headers are larger than 1 MB"),
     ],
-    ids=["inline PGP", "PGP/MIME", "S/MIME", "nesting", "forwarding", "parts", "headers"],
+    ids=["inline PGP", "PGP/MIME", "S/MIME", "nesting", "forwarding", "parts", "all headers", "headers"],
 )
 def test_what_cannot_be_scored_says_why(rest, cause):
     read = parse_unguarded(HEAD + rest)
@@ -214,6 +215,11 @@ def test_past_the_limits_on_text_and_pictures_the_rest_is_scored():
 @pytest.mark.parametrize("raw", [b"", b"\r\n", b"\xd0\xcf\x11\xe0\xa1\xb1", b"\x89PNG but no more"])
 def test_what_is_no_message_is_not_scored(raw):
     assert (parse(raw).scorable, len(parse(raw).problems)) == (False, 1)
+
+
+def test_an_endless_field_is_cut_and_the_next_is_read():
+    read = parse(b"To: " + b"a@example.org, " * 10_000 + b"\n" + HEAD + b"\ntext")
+    assert (len(read.header("to")) < limits.MAX_FIELD_BYTES, read.subject) == (True, "Hello")
 
 
 def test_an_unforeseen_fault_costs_one_verdict(monkeypatch):

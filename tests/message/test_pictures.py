@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from base64 import b64encode
 
 import numpy as np
 import pytest
@@ -94,6 +95,12 @@ def test_text_on_any_frame_of_an_animation_is_seen(kind, position):
 
 def test_tracking_pixels_are_not_scored():
     assert frames(saved(Image.new("RGB", (1, 1)), "GIF"), 64) == []
+
+
+def test_a_flood_of_icons_does_not_crowd_out_a_picture():
+    icon, offer = (b64encode(saved(picture, "PNG")) for picture in (OFFER.resize((9, 9)), OFFER))
+    page = "".join(f'<img src="data:image/png;base64,{data.decode()}">' for data in [icon] * 300 + [offer])
+    assert shows(parse(letter(page, html=True)).pictures[-1])
 
 
 def test_a_200_megapixel_photo_is_within_the_limit():

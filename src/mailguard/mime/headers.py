@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fast_mail_parser import PyMailMetadata, parse_email
 
-from mailguard.limits import MAX_HEADER_BYTES
+from mailguard.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
 from mailguard.mime import charsets, transfer
 
 _FIELD = rb"[!-9;-~]++:.*+(?:\n[ \t].*+)*+(?:\n|\Z)"
@@ -65,6 +65,8 @@ def is_mail_head(block: bytes) -> bool:
 
 def read_fields(block: bytes) -> PyMailMetadata:
     """Raises ParseError where the library refuses the block."""
+    if len(block) > MAX_FIELD_BYTES:
+        block = b"".join(field[:MAX_FIELD_BYTES].rstrip() + b"\n" for field in _ANY_FIELD.findall(block))
     if not block.isascii():
         declared = _CHARSET.search(block)
         charset = declared[1].decode() if declared else ""

@@ -23,7 +23,7 @@ _SPACE = re.compile(rb"\s*+")
 
 @dataclass(slots=True)
 class Part:
-    """`raw[start:end]` is its body, after a line break. `media_type` is in lower case, and empty where none is declared."""
+    """`raw[start:end]` is its body, after a line break. `media_type` is in lower case, or empty if undeclared."""
 
     raw: bytes
     start: int

@@ -1,0 +1,175 @@
+"""Time and memory on large and hostile mail, each case in a process of its own under a cap (Linux).
+
+python benchmarks/robustness.py growth     one message at its usual size, then 10 and 100 times that
+python benchmarks/robustness.py limits     messages at and past each limit
+python benchmarks/robustness.py mbox 5000  `mailguard scan` on an mbox of 50, 500 and this many MB
+"""
+
+import base64
+import io
+import json
+import os
+import random
+import resource
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from PIL import Image
+
+from mailguard.message import Message, parse
+from mailguard.pictures import PictureError, frames
+from mailguard.sources.discovery import discover
+
+MEMORY_CAP = 2_000_000_000
+CPU_SECONDS_CAP = 30
+HEAD = b"From: Pat <pat@example.org>\nSubject: Hello\n"
+HTML = b"Content-Type: text/html\n\n"
+PROSE = b"We meet on Thursday at nine to go through the draft, as agreed last week.\n"
+ROW = b'<tr><td style="padding:4px"><a href="https://example.org/item">Item</a></td><td>' + PROSE + b"</td></tr>"
+
+
+def attached(data: bytes, media_type: bytes = b"image/png") -> bytes:
+    return b"Content-Type: %b\nContent-Transfer-Encoding: base64\n\n%b" % (media_type, base64.encodebytes(data))
+
+
+def multipart(parts: list[bytes], boundary: bytes = b"cut") -> bytes:
+    body = b"".join(b"--%b\n%b\n" % (boundary, part) for part in parts)
+    return b"Content-Type: multipart/mixed; boundary=%b\n\n%b--%b--\n" % (boundary, body, boundary)
+
+
+def nested(depth: int) -> bytes:
+    return b"".join(b"Content-Type: multipart/mixed; boundary=b%d\n\n--b%d\n" % (n, n) for n in range(depth)) + b"\nhi"
+
+
+def picture(kind: str, width: int, height: int, mode: str = "RGB", **options: object) -> bytes:
+    Image.linear_gradient("L").resize((width, height)).convert(mode).save(stored := io.BytesIO(), kind, **options)
+    return stored.getvalue()
+
+
+def png_claiming(side: int) -> bytes:
+    data = picture("PNG", 100, 100)
+    header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
+    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+
+
+def gif(side: int, count: int) -> bytes:
+    frame = b"," + struct.pack("<4H", 0, 0, 1, 1) + b"\0\2\2\x44\1\0"
+    return b"GIF89a" + struct.pack("<2H", side, side) + b"\x80\0\0\0\0\0\xff\xff\xff" + frame * count + b";"
+
+
+def noise(size: int) -> bytes:
+    return random.Random(0).randbytes(size)
+
+
+GROWTH: dict[str, Callable[[int], bytes]] = {
+    "text, 40 KB": lambda times: b"\n" + PROSE * 540 * times,
+    "HTML, 5 KB": lambda times: HTML + b"<table>" + ROW * 32 * times,
+    "headers, 100": lambda times: b"Received: from a.example.org by b.example.org\n" * 100 * times + b"\nhi",
+    "parts, 15": lambda times: multipart([b"\n" + PROSE] * 15 * times),
+    "attachment, 1 MB": lambda times: attached(noise(1_000_000) * times, b"application/pdf"),
+    "pictures, 2": lambda times: multipart([attached(picture("JPEG", 1200, 800))] * 2 * times),
+    "PNG, 0.5 megapixels": lambda times: attached(picture("PNG", *[int((500_000 * times) ** 0.5)] * 2, "RGBA")),
+}
+LIMITS: dict[str, Callable[[], bytes]] = {
+    "150 MB attachment": lambda: multipart([b"\n" + PROSE, attached(noise(1_000_000) * 150, b"application/zip")]),
+    "200-megapixel JPEG": lambda: attached(picture("JPEG", 16_320, 12_240)),
+    "64-megapixel PNG": lambda: attached(picture("PNG", 8000, 8000, "RGBA")),
+    "25-megapixel WebP": lambda: attached(picture("WEBP", 5000, 5000, method=0)),
+    "64-megapixel progressive JPEG": lambda: attached(picture("JPEG", 8000, 8000, progressive=True)),
+    "300 MB message": lambda: b"\n" + PROSE * 4_100_000,
+    "100 MB of text": lambda: b"\n" + PROSE * 1_370_000,
+    "100 MB of HTML": lambda: HTML + ROW * 620_000,
+    "50 MB of broken base64": lambda: b"Content-Transfer-Encoding: base64\n\n" + b"ab=" * 17_000_000,
+    "a million headers": lambda: b"X-Filler: x\n" * 1_000_000,
+    "60,000 encoded words": lambda: b"To: " + b"=?utf-8?q?a?= " * 60_000 + b"\n\nhi",
+    "300,000 nested address groups": lambda: b"To: " + b"a:(" * 300_000 + b"\n\nhi",
+    "a million parts": lambda: multipart([b"\nx"] * 1_000_000),
+    "10 million false boundaries": lambda: multipart([b"\n" + b"--cut!\n" * 10_000_000]),
+    "100,000 nested parts": lambda: nested(100_000),
+    "a million nested tags": lambda: HTML + b"<div>" * 1_000_000,
+    "19,000 nested tags": lambda: HTML + b"<div>" * 19_000,
+    "5,000 tags reopened 5,000 times": lambda: (
+        HTML + b"<p>" + b"".join(b"<b id=%d>" % n for n in range(5000)) + b"<p>x" * 5000
+    ),
+    "500,000 attributes": lambda: HTML + b"<p " + b" ".join(b"a%d" % n for n in range(500_000)) + b">",
+    "10-gigapixel PNG": lambda: attached(png_claiming(100_000)),
+    "GIF of 100,000 frames": lambda: attached(gif(2000, 100_000)),
+    "1,500 pictures": lambda: multipart([attached(picture("PNG", 200, 200))] * 1500),
+    "100 PNGs of 64 megapixels": lambda: multipart([attached(picture("PNG", 8000, 8000, "L"))] * 100),
+}
+
+
+def peak_megabytes() -> int:
+    """Not getrusage: its figure starts from that of the parent."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 // 10**6
+
+
+def read_under_cap(path: Path) -> None:
+    """All that a scan does with a message, short of the networks, whose cost does not depend on its size."""
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS_CAP, CPU_SECONDS_CAP))
+    start = time.process_time()
+    [mail] = discover([path]).read()
+    message = Message(scorable=False) if mail.raw is None else parse(mail.raw)
+    for data in message.pictures:
+        with suppress(PictureError):
+            frames(data, 128)
+    outcome = "; ".join(["scored" if message.scorable else "error", *mail.problems, *message.problems])
+    print(json.dumps([time.process_time() - start, peak_megabytes(), outcome]))
+
+
+def measure(body: bytes) -> tuple[float, int, str]:
+    with tempfile.NamedTemporaryFile(suffix=".eml") as file:
+        file.write(HEAD + body)
+        file.flush()
+        done = subprocess.run([sys.executable, __file__, "read", file.name], stdout=subprocess.PIPE, check=True)
+    seconds, megabytes, outcome = json.loads(done.stdout)
+    return seconds, megabytes, outcome
+
+
+def scan_mbox(megabytes: int) -> None:
+    """Ten messages in turn: short and long text, HTML, and one with a 400 KB attachment."""
+    bodies = [b"\n" + PROSE * 30] * 5 + [b"\n" + PROSE * 300, *[HTML + b"<table>" + ROW * 100] * 3]
+    bodies.append(multipart([b"\n" + PROSE, attached(noise(400_000), b"application/pdf")]))
+    block = b"".join(b"From pat@example.org Mon Mar  3 09:15:00 2025\n%b%b\n\n" % (HEAD, body) for body in bodies)
+    blocks = megabytes * 10**6 // len(block) + 1
+    with tempfile.NamedTemporaryFile(suffix=".mbox") as file:
+        file.writelines(block for _ in range(blocks))
+        file.flush()
+        command = [sys.executable, "-m", "mailguard_cli", "scan", "--json", "--jobs", "1", file.name]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as scan:
+            results = sum(1 for _ in scan.stdout or ())
+            usage = os.wait4(scan.pid, 0)[2]
+    assert results == blocks * len(bodies)
+    seconds = usage.ru_utime + usage.ru_stime
+    print(f"| {megabytes:,} MB | {results:,} | {seconds:.1f} s | {usage.ru_maxrss * 1024 // 10**6} MB |", flush=True)
+
+
+def main() -> None:
+    match sys.argv[1:]:
+        case ["read", path]:
+            read_under_cap(Path(path))
+        case ["growth"]:
+            for name, make in GROWTH.items():
+                runs = [min(measure(body) for _ in range(3)) for body in map(make, (1, 10, 100))]
+                print(f"| {name} | {' | '.join(f'{s * 1000:,.1f} ms, {mb} MB' for s, mb, _ in runs)} |", flush=True)
+        case ["limits"]:
+            for name, build in LIMITS.items():
+                seconds, megabytes, outcome = measure(build())
+                print(f"| {name} | {seconds:.2f} s | {megabytes} MB | {outcome} |", flush=True)
+        case ["mbox", largest]:
+            for megabytes in (50, 500, int(largest)):
+                scan_mbox(megabytes)
+        case _:
+            sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main()
