@@ -77,6 +77,8 @@ def test_another_encoding_is_named(file, encoding):
         ("version = 2\nnovelty = 1", "Upgrade mailguard"),
         ("allow = [“a.example”]", "curly quotes"),
         ("allow\u00a0= []", "no-break space"),
+        (ACCOUNT + 'password_command = "pass\u00a0show"', "password_command holds a no-break space"),
+        ("```toml\nallow = []\n```", "Remove the ``` lines"),
         (r'mail = ["C:\Users\ann"]', "single quotes"),
         (r'mail = ["C:\temp\new"]', "single quotes"),
         ("\npassword = hunter2", "line 2"),

@@ -135,6 +135,8 @@ def _syntax_advice(text: str, complaint: str) -> str:
         return 'Replace the curly quotes with straight ones (").'
     if re.search("[\u00a0\u200b\u3000\ufeff]", line):
         return "That line holds an invisible character, such as a no-break space. Type it again."
+    if line.startswith("```"):
+        return "Remove the ``` lines that were copied with the example."
     if "\\" in line:
         return _BACKSLASH_ADVICE
     return 'Write each setting as key = "text", 993, true or ["a", "list"].'
@@ -170,6 +172,8 @@ def _check(table: dict[str, Any], kinds: Mapping[str, type], prefix: str) -> Non
             raise ConfigError(f"Unknown key {prefix}{key}. {_key_advice(key, kinds)}")
         if type(value) is not kinds[key]:
             raise ConfigError(f"{prefix}{key} must be {_KINDS[kinds[key]]}, not {_kind(value)}. Correct it.")
+        if isinstance(value, str) and "\u00a0" in value:
+            raise ConfigError(f"{prefix}{key} holds a no-break space, as text from a web page may. Type it again.")
         for entry in value if isinstance(value, list) else ():
             if not isinstance(entry, str) or not entry.strip():
                 wrong = "an empty text" if isinstance(entry, str) else _kind(entry)

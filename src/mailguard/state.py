@@ -23,17 +23,17 @@ CREATE TABLE IF NOT EXISTS checkpoints (
     id INTEGER PRIMARY KEY,
     store TEXT NOT NULL,
     folder TEXT NOT NULL,
+    is_junk INTEGER NOT NULL,
     epoch INTEGER NOT NULL,
     cursor INTEGER,
     since REAL,
     looked_at REAL,
-    UNIQUE (store, folder)
+    UNIQUE (store, folder, is_junk)
 );
 CREATE TABLE IF NOT EXISTS sightings (
     checkpoint INTEGER NOT NULL,
     key TEXT NOT NULL,
     delivery TEXT NOT NULL,
-    in_junk INTEGER NOT NULL,
     PRIMARY KEY (checkpoint, key)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS sightings_by_delivery ON sightings (delivery);

@@ -225,6 +225,22 @@ def test_a_second_delivery_of_moved_spam_is_no_rescue(box):
     assert (box.sweep().moved, box.lessons(again)) == (1, [None])
 
 
+def test_previewing_junk_does_not_hide_a_later_rescue(mailbox):
+    (filed,) = mailbox.add(spam(1), "Junk")
+    mailbox.sweep(move=False, folders=("Junk",))
+    assert len(mailbox.results) == 1
+    mailbox.sweep()
+    mailbox.drag(filed, "Junk", "INBOX")
+    assert (mailbox.sweep().moved, mailbox.lessons(filed)) == (0, [False])
+
+
+def test_a_move_in_a_maildir_teaches_nothing_when_it_shows_up_on_imap(mailbox, mailguard):
+    (moved,) = mailbox.add(spam(1))
+    mailbox.sweep(move=False)
+    assert "Moved 1" in mailguard("scan", mailbox.maildir, "--move-spam").stderr
+    assert (mailbox.sweep().learned_spam, mailbox.lessons(moved)) == (0, [None])
+
+
 def test_old_mail_dragged_into_junk_is_learned_though_never_seen_before(mailbox):
     (old,) = mailbox.add(ham(1), days_old=90)
     mailbox.sweep()

@@ -162,6 +162,13 @@ def test_a_missing_body_is_an_error_now_and_is_asked_for_again(mailbox, answer):
     assert mailbox.sweep().moved == 1
 
 
+def test_a_message_that_dovecot_cannot_read_does_not_block_the_rest(mailbox):
+    mailbox.add(spam(3))
+    next(file for file in mailbox.maildir.glob("*/*,S=*") if b"Letter 1" in file.read_bytes()).chmod(0)
+    assert mailbox.sweep().moved == 2
+    assert [result.judgement.verdict for result in mailbox.results] == ["spam", "error", "spam"]
+
+
 def test_another_clients_flag_change_does_not_overwrite_a_reply():
     lines = [b'5 (UID 1 FLAGS (\\Flagged) INTERNALDATE " 2-Jan-1970 01:00:00 +0100" RFC822.SIZE 9)', b"1 (FLAGS ())"]
     assert entries_in([*lines, b"2 (UID 8 FLAGS ())"]) == {"1": store.Entry("1", 9, 86_400, Mark.FLAGGED)}

@@ -80,6 +80,15 @@ def test_it_reconnects_with_growing_pauses(mailbox, monkeypatch):
     assert pauses == [20, 40, 80, 160, 300, 300]
 
 
+def test_news_before_idle_is_acknowledged_does_not_end_the_watch(mailbox):
+    def news_first(tag):
+        mailbox.add(spam(1))
+        return b"* 1 EXISTS\r\n+ idling\r\n"
+
+    mailbox.proxy.once(rb" IDLE", news_first)
+    assert [tally.moved for tally in islice(tallies(mailbox), 2)] == [0, 1]
+
+
 def test_two_runs_at_once_copy_each_message_once(mailbox_on):
     box = mailbox_on("uidplus")
     unwanted = box.add(spam(40))

@@ -36,13 +36,17 @@ class Checkpoint:
 
     def __init__(self, state: sqlite3.Connection, store: Store, folder: str, *, is_junk: bool = False) -> None:
         self.folder, self.position = folder, store.position(folder)
-        self._state, self._store, self._is_junk, self._opened_at = state, store, is_junk, time.time()
+        self._state, self._store, self._opened_at = state, store, time.time()
         self._has_gaps = False
-        name, epoch = (store.address, folder), self.position.epoch
+        name, epoch = (store.address, folder, is_junk), self.position.epoch
         with state:
-            state.execute("INSERT OR IGNORE INTO checkpoints (store, folder, epoch) VALUES (?, ?, ?)", (*name, epoch))
+            state.execute(
+                "INSERT OR IGNORE INTO checkpoints (store, folder, is_junk, epoch) VALUES (?, ?, ?, ?)", (*name, epoch)
+            )
             self._id, known_epoch, self.cursor, self.since, self.looked_at = state.execute(
-                "SELECT id, epoch, cursor, since, looked_at FROM checkpoints WHERE store = ? AND folder = ?", name
+                "SELECT id, epoch, cursor, since, looked_at FROM checkpoints "
+                "WHERE store = ? AND folder = ? AND is_junk = ?",
+                name,
             ).fetchone()
             if known_epoch != epoch:
                 self.reset()
@@ -66,7 +70,7 @@ class Checkpoint:
         return bool(found.fetchall())
 
     def note(self, key: str, delivery: str) -> None:
-        self._state.execute("REPLACE INTO sightings VALUES (?, ?, ?, ?)", (self._id, key, delivery, self._is_junk))
+        self._state.execute("REPLACE INTO sightings VALUES (?, ?, ?)", (self._id, key, delivery))
 
     def note_unread(self, entry: Entry) -> None:
         """Mail that the store did not hand over is asked for again by the next run."""
@@ -129,7 +133,7 @@ def sightings_of(state: sqlite3.Connection, store: Store, delivery: str, *, in_j
     """Where this message has been seen, either in Junk or outside it."""
     rows = state.execute(
         "SELECT id, folder, epoch, key FROM sightings CROSS JOIN checkpoints ON id = checkpoint "
-        "WHERE delivery = ? AND in_junk = ? AND store = ?",
+        "WHERE delivery = ? AND is_junk = ? AND store = ?",
         (delivery, in_junk, store.address),
     )
     return [Sighting(*row) for row in rows]

@@ -38,8 +38,8 @@ def watch_junk(state: sqlite3.Connection, store: Store, junk: Checkpoint, since:
         not_left = lingering(store, (sighting for group in earlier.values() for sighting in group))
         for entry, message, delivery in arrivals:
             junk.note(entry.key, delivery)
-            if own := journal.moves_of(state, store.address, delivery):
-                journal.set_status(state, own, journal.Status.MOVED)
+            if own := journal.moves_of(state, delivery):  # perhaps in a Maildir that is synced with this store
+                journal.set_status(state, (move for move in own if move.store == store.address), journal.Status.MOVED)
             elif not_left.isdisjoint(earlier[delivery]) and (earlier[delivery] or entry.arrived < dragged_before):
                 forget_sightings(state, earlier[delivery])
                 if message.scorable and Mark.NOT_JUNK not in entry.marks:
@@ -50,7 +50,7 @@ def watch_junk(state: sqlite3.Connection, store: Store, junk: Checkpoint, since:
 
 
 def was_in_junk(state: sqlite3.Connection, store: Store, delivery: str) -> bool:
-    return bool(sightings_of(state, store, delivery, in_junk=True) or journal.moves_of(state, store.address, delivery))
+    return bool(sightings_of(state, store, delivery, in_junk=True) or journal.moves_of(state, delivery, store.address))
 
 
 def welcome_back(state: sqlite3.Connection, store: Store, folder: str, entries: Sequence[Entry]) -> int:
@@ -64,7 +64,7 @@ def welcome_back(state: sqlite3.Connection, store: Store, folder: str, entries: 
     for message, delivery in returns:
         if not_left.isdisjoint(earlier[delivery]):
             forget_sightings(state, earlier[delivery])
-            journal.set_status(state, journal.moves_of(state, store.address, delivery), journal.Status.RETURNED)
+            journal.set_status(state, journal.moves_of(state, delivery, store.address), journal.Status.RETURNED)
             learned += learn(state, message, is_spam=False)
     state.commit()
     return learned

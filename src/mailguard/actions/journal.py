@@ -96,10 +96,10 @@ def set_status(state: sqlite3.Connection, moves: Iterable[Move], status: Status)
     )
 
 
-def moves_of(state: sqlite3.Connection, store: str, delivery: str) -> list[Move]:
-    """The moves of this message that still stand."""
+def moves_of(state: sqlite3.Connection, delivery: str, store: str | None = None) -> list[Move]:
+    """The moves of this message that still stand, in one store or in any."""
     rows = state.execute(
-        f"SELECT {_COLUMNS} FROM moves WHERE delivery = ? AND store = ? AND status != ?",
+        f"SELECT {_COLUMNS} FROM moves WHERE delivery = ? AND store = coalesce(?, store) AND status != ?",
         (delivery, store, Status.RETURNED),
     )
     return [Move(*row) for row in rows]

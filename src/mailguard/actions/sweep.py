@@ -16,7 +16,7 @@ from mailguard.chunks import chunks
 from mailguard.fusion import Verdict
 from mailguard.scanner import Result, Scanner
 from mailguard.sources.mail import Role
-from mailguard.sources.store import Entry, Folder, Position, Store, still_there
+from mailguard.sources.store import Entry, Folder, Position, Store, in_batches, still_there
 from mailguard.state import open_state
 
 # More than this at once is likelier a bad model or a wrong folder than a flood of spam.
@@ -110,8 +110,9 @@ class Sweep:
                 else:
                     fresh.append(judged)
             yield from self._note(state, checkpoint, fresh)
-        if returned and folder.role not in (Role.JUNK, Role.TRASH, Role.DRAFTS):
-            self._learned(ham=hands.welcome_back(state, store, folder.name, returned))
+        if folder.role not in (Role.JUNK, Role.TRASH, Role.DRAFTS):
+            for entries in in_batches(returned):
+                self._learned(ham=hands.welcome_back(state, store, folder.name, entries))
         for batch in self._judge(store, folder.name, returned):
             yield from self._note(state, checkpoint, batch, may_move=False)
         checkpoint.advance(since)

@@ -55,7 +55,7 @@ def carry(
 
 
 def settle(state: sqlite3.Connection, store: Store) -> dict[str, Move]:
-    """Finish the transfer that the journal holds, if any. Gives the moves that did not happen."""
+    """Finish the transfer that the journal holds, if any. Gives the moves that are still to be made."""
     if (transfer := journal.unfinished(state, store.address)) is None:
         return {}
     names = {folder.name for folder in store.folders()}
@@ -69,7 +69,8 @@ def settle(state: sqlite3.Connection, store: Store) -> dict[str, Move]:
     present = store.look_up(transfer.source, list(transfer.moves)) if keys_hold else {}
     copies, is_complete = _copies(store, transfer, target, present) if target else ({}, True)
     wanted = Mark.NONE if transfer.is_undo else PROTECTED
-    store.remove(transfer.source, [key for key in copies if key in present and not present[key].marks & wanted])
+    movable = {key for key, entry in present.items() if not entry.marks & wanted}
+    store.remove(transfer.source, [key for key in copies if key in movable])
 
     for key, move in transfer.moves.items():
         if target and key in copies:
@@ -84,7 +85,7 @@ def settle(state: sqlite3.Connection, store: Store) -> dict[str, Move]:
         else:
             journal.record(state, move, Status.MOVED if has_arrived else Status.GONE)
     journal.finish(state, store.address)
-    return {key: move for key, move in transfer.moves.items() if key in present and key not in copies}
+    return {key: move for key, move in transfer.moves.items() if key in movable and key not in copies}
 
 
 def _originals(store: Store, transfer: Transfer) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from mailguard.errors import UnavailableError, UnreachableError
 from mailguard.sources.imap.credentials import Credentials
-from mailguard.sources.imap.store import ImapStore, open_store
+from mailguard.sources.imap.store import HangUps, ImapStore, open_store
 
 T = TypeVar("T")
 
@@ -25,11 +25,11 @@ def persevere(
     forever: bool = False,
 ) -> Iterator[T]:
     """What `work` yields. After a failure that may pass it is called again on a new connection, and must resume."""
-    failures, was_connected = 0, False
+    failures, was_connected, hang_ups = 0, False, HangUps()
     while True:
         connected_at = None
         try:
-            with open_store(credentials) as store:
+            with open_store(credentials, hang_ups) as store:
                 connected_at, was_connected = time.monotonic(), True
                 yield from work(store)
                 return

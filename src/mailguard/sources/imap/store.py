@@ -1,6 +1,7 @@
 """An IMAP account as a `Store`, over one connection."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
@@ -23,21 +24,27 @@ UIDS_A_COMMAND = 500
 # imaplib refuses a reply line above 1 MB, which is about 90,000 UIDs of ten digits.
 MESSAGES_A_SEARCH = 20_000
 _DAY = 86_400
+# Dovecot hangs up at a message that it cannot read, which would keep us from all the mail after it.
+_HANG_UPS_TO_SKIP = 2
+
+HangUps = Counter[tuple[str, str]]
+"""How often a connection was lost while this folder's message with this key was due."""
 
 
 @contextmanager
-def open_store(credentials: Credentials) -> Iterator["ImapStore"]:
+def open_store(credentials: Credentials, hang_ups: HangUps | None = None) -> Iterator["ImapStore"]:
     with connect(credentials) as client:
-        yield ImapStore(client, credentials)
+        yield ImapStore(client, credentials, Counter() if hang_ups is None else hang_ups)
 
 
 class ImapStore:
     keeps_dates = True
 
-    def __init__(self, client: IMAPClient, credentials: Credentials) -> None:
+    def __init__(self, client: IMAPClient, credentials: Credentials, hang_ups: HangUps) -> None:
         self.address = credentials.account.address
         self._client = client
         self._credentials = credentials
+        self._hang_ups = hang_ups
         self._selected: str | None = None
         self._epochs: dict[str, int] = {}
         with self._asking("its capabilities"):
@@ -115,10 +122,13 @@ class ImapStore:
         if "IDLE" not in self._capabilities:
             time.sleep(seconds)
             return
-        with self._asking("to wait for mail"):
-            self._client.idle()
-            self._client.idle_check(seconds)
-            self._client.idle_done()  # only this notices a closed connection
+        try:
+            with self._asking("to wait for mail"):
+                self._client.idle()
+                self._client.idle_check(seconds)
+                self._client.idle_done()  # only this notices a closed connection
+        except RefusedError as error:  # imapclient also fails if news comes before IDLE is acknowledged
+            raise UnavailableError(str(error)) from None
 
     def _asking(self, request: str) -> AbstractContextManager[None]:
         return plain_errors(self._credentials, request)
@@ -173,7 +183,14 @@ class ImapStore:
         return {key: found[key] for key in keys if key in found}
 
     def _bodies(self, folder: str, entries: Sequence[Entry]) -> dict[str, bytes]:
-        found = bodies_in(self._fetch(folder, [entry.key for entry in entries], "BODY.PEEK[]"))
+        keys = [entry.key for entry in entries if self._hang_ups[folder, entry.key] < _HANG_UPS_TO_SKIP]
+        try:
+            found = bodies_in(self._fetch(folder, keys, "BODY.PEEK[]"))
+        except UnavailableError as error:
+            received = bodies_in(self._client._imap.untagged_responses.get("FETCH", []))
+            if not error.wait and (due := [key for key in keys if key not in received]):
+                self._hang_ups[folder, min(due, key=int)] += 1
+            raise
         return {
             entry.key: found[entry.key]
             for entry in entries
