@@ -8,7 +8,7 @@ from mailguard.errors import MailguardError
 from mailguard_cli.terminal import note
 
 # Each is a module of this package with a function `command`. Only the one that runs is imported.
-COMMANDS = ("scan", "imap", "undo", "train", "learn", "explain", "filter", "serve", "status")
+COMMANDS = ("scan", "imap", "undo", "train", "eval", "learn", "explain", "filter", "serve", "status")
 
 
 def run() -> None:

@@ -17,6 +17,10 @@ class TrainingError(MailguardError):
     """The mail given is not enough to train on, or training went wrong."""
 
 
+class EvaluationError(MailguardError):
+    """The data cannot be divided or reported as asked."""
+
+
 class ConfigError(MailguardError):
     """The config file says something that mailguard does not understand."""
 

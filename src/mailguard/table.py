@@ -1,10 +1,12 @@
 """A labelled table: one message a row, already turned into numbers."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mailguard.arrays import Flags, Floats, Indices
 
@@ -24,6 +26,10 @@ class Table:
 
     def rows(self, wanted: Flags | Indices) -> Self:
         return replace(self, values=self.values[wanted], is_spam=self.is_spam[wanted], lines=self.lines[wanted])
+
+    def short_fingerprints(self) -> NDArray[np.uint32]:
+        """One a row, for `Bundle.seen`."""
+        return np.array([zlib.crc32(row.tobytes()) for row in self.values], dtype=np.uint32)
 
     def pick(self, names: Sequence[str]) -> Floats:
         """These columns, in this order. One that the table lacks is all zeros."""

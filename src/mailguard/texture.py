@@ -27,7 +27,5 @@ def _statistics(pixels: Floats, neighbours: Floats) -> list[float]:
     variances = np.array([pixels.var(), neighbours.var()])
     energy, entropy = shares @ shares, -shares @ np.log2(shares)
     contrast, homogeneity, dissimilarity = (gaps**2).mean(), (1 / (1 + gaps**2)).mean(), gaps.mean()
-    return [
-        *(energy, entropy, contrast, homogeneity, dissimilarity),
-        *(pixels.mean(), neighbours.mean(), *variances, *np.sqrt(variances), shares.max()),
-    ]
+    moments = [pixels.mean(), neighbours.mean(), *variances, *np.sqrt(variances)]
+    return list(map(float, [energy, entropy, contrast, homogeneity, dissimilarity, *moments, shares.max()]))

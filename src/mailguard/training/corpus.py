@@ -10,7 +10,7 @@ from mailguard.fusion import Verdict
 from mailguard.learning import recipients
 from mailguard.message import Message, parse
 from mailguard.scanner import Scanner
-from mailguard.sources.mail import Mail, Mark, Role
+from mailguard.sources.mail import Mail, Mark, Place, Role
 from mailguard.training.examples import Example
 from mailguard.training.progress import Progress, unreported
 
@@ -67,19 +67,19 @@ def read_corpus(
         elif role is Role.INBOX and not marks and screen and _is_surely_spam(message, screen):
             corpus.left_out["unread in the inbox that are surely spam"] += 1
             continue
-        if newest[is_spam].add(message, next(order)):
+        if newest[is_spam].add(message, next(order), mail.place):
             corpus.left_out[f"older than the newest {MOST_OF_A_CLASS:,} of their kind"] += 1
-    kept = sorted((place, is_spam, message) for is_spam, some in newest.items() for _, place, message in some.heap)
-    corpus.examples = [Example(message, is_spam) for _, is_spam, message in kept]
+    kept = sorted((entry[1:], is_spam) for is_spam, some in newest.items() for entry in some.heap)
+    corpus.examples = [Example(message, is_spam, place=place) for (_, message, place), is_spam in kept]
     return corpus
 
 
 class _Newest:
     def __init__(self) -> None:
-        self.heap: list[tuple[float, int, Message]] = []
+        self.heap: list[tuple[float, int, Message, Place]] = []
         self._picture_bytes = 0
 
-    def add(self, message: Message, place: int) -> bool:
+    def add(self, message: Message, order: int, place: Place) -> bool:
         """True if a message had to go to make room."""
         fits = self._picture_bytes + _picture_bytes(message) <= PICTURE_BYTES_OF_A_CLASS
         if not fits or len(message.text) > _KEPT_CHARACTERS:
@@ -87,7 +87,7 @@ class _Newest:
             message = replace(message, text=message.text[:_KEPT_CHARACTERS], pictures=message.pictures if fits else ())
             vars(message)["fingerprint"] = whole.fingerprint  # still the same message
         self._picture_bytes += _picture_bytes(message)
-        heapq.heappush(self.heap, (message.timestamp or 0, place, message))
+        heapq.heappush(self.heap, (message.timestamp or 0, order, message, place))
         if full := len(self.heap) > MOST_OF_A_CLASS:
             self._picture_bytes -= _picture_bytes(heapq.heappop(self.heap)[2])
         return full

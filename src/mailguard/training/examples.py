@@ -9,6 +9,7 @@ import numpy as np
 
 from mailguard.arrays import Flags, Floats
 from mailguard.message import Message
+from mailguard.sources.mail import Place
 from mailguard.training.progress import Progress, Record, unrecorded, unreported
 
 
@@ -17,6 +18,7 @@ class Example:
     message: Message
     is_spam: bool
     weight: float = 1.0
+    place: Place | None = None
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,12 @@ def train_on_table(table: Table, run: Run, method: str | None = None) -> Outcome
     bundle = Bundle({method: replace(part, calibration=calibration)}, {method: decision}, method)
     after = count_up(judge_table(bundle, method, checking), checking.is_spam)
     notes = notes_on(table.is_spam, run, after, from_scratch=True)
-    return Outcome(replace(bundle, notes=notes), None, after, objection_to(None, after))
+    return Outcome(
+        replace(bundle, notes=notes, seen=np.unique(table.rows(part_of < 2).short_fingerprints())),
+        None,
+        after,
+        objection_to(None, after),
+    )
 
 
 def judge_table(bundle: Bundle, method: str, table: Table) -> list[Judgement]:

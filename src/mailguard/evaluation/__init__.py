@@ -1,0 +1,1 @@
+"""Measuring methods on labelled data: data sets, splits, metrics and the report."""
