@@ -89,6 +89,18 @@ def test_news_before_idle_is_acknowledged_does_not_end_the_watch(mailbox):
     assert [tally.moved for tally in islice(tallies(mailbox), 2)] == [0, 1]
 
 
+def test_workers_do_not_outlive_a_killed_run(mailbox):
+    def kill_at_the_second_batch(line):
+        if b"BODY" in line and len(mailbox.proxy.sent(b"BODY")) == 2:
+            process.kill()
+
+    mailbox.add([message + b"x" * 1_500_000 for message in spam(3)])
+    mailbox.proxy.on_command = kill_at_the_second_batch
+    with watching(mailbox) as process:
+        process.communicate(timeout=45)  # a worker would hold the pipes open
+    assert process.returncode == -signal.SIGKILL
+
+
 def test_two_runs_at_once_copy_each_message_once(mailbox_on):
     box = mailbox_on("uidplus")
     unwanted = box.add(spam(40))
