@@ -3,6 +3,7 @@
 import numpy as np
 
 from mailguard.arrays import Floats
+from mailguard.picture_memory import remembered
 from mailguard.pictures import frames
 
 SIDE = 65
@@ -11,6 +12,10 @@ _LEVELS = 256
 
 def texture_features(picture: bytes) -> Floats:
     """For each frame, twelve statistics in each of three directions."""
+    return remembered("texture", _measure, picture)
+
+
+def _measure(picture: bytes) -> Floats:
     # Pillow's grey has the weights of ITU-R 601, of which the paper's .144 for blue is a misprint.
     return np.array([grey_features(np.asarray(frame.convert("L"), dtype=float)) for frame in frames(picture, SIDE)])
 

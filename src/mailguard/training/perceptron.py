@@ -13,9 +13,10 @@ from mailguard.training.dealing import deal
 from mailguard.training.examples import Run
 from mailguard.training.swarms import ROUNDS, Step, search
 
-# The paper draws this weight at random. Here a feature has to save about one error in a thousand rows to stay.
-ERROR_WEIGHT = 0.95
-WEIGHT_DECAY = 3.0
+# The paper draws the first at random and does not give the second. Both were chosen on SpamAssassin mail, so that
+# no row of Spambase had a say: at 0.95 a fifth of the features stayed, and accuracy fell by about a point.
+ERROR_WEIGHT = 0.99
+WEIGHT_DECAY = 5.0
 ITERATIONS, SEARCH_ITERATIONS = 300, 25
 MOST_SEARCH_ROWS = 5000
 VALIDATION_SHARE = 0.4
