@@ -1,4 +1,4 @@
-"""CSV as programs, spreadsheets and people save it -> `Table`. The label is in the last column."""
+"""CSV as programs, spreadsheets and people save it -> `Table`. A row is a message's features and its label."""
 
 import csv
 import io
@@ -16,10 +16,11 @@ from mailguard.sources.discovery import discover
 from mailguard.sources.table_cells import decimal_marks, is_number, label, number
 from mailguard.table import Table
 
-_SEPARATORS = ",;\t| "
+_SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 30
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 TABLE_SUFFIXES = (".csv", ".tsv", ".data", *_WORKBOOKS)
+_NAMES_OF_LABELS = ("label", "class", "prediction", "target", "category", "spam", "is_spam")
 _NAMES_OF_ROW_NUMBERS = ("", "#", "id", "index", "no", "no.", "nr", "row", "email no.", "unnamed: 0")
 
 
@@ -42,14 +43,16 @@ def read_table(path: Path) -> Table:
     text = _text(path)
     try:
         separator = max(_SEPARATORS, key=lambda separator: _values_found(text, separator))
+        separator = separator if _values_found(text, separator) else " "
         rows = list(_rows(text, separator))
     except csv.Error as error:
         raise SourceError(f"{path} is not a table ({error}). Check its quotation marks.") from error
     start = next((index for index, row in enumerate(rows) if _is_data(row.cells)), None)
     if start is None:
         raise SourceError(f"{path} holds neither mail nor rows of numbers that end in a label. Check the file.")
-    # Whatever stands above the header is a title, and so is a lone cell right above the data.
-    header = rows[start - 1].cells if start and sum(map(bool, rows[start - 1].cells)) > 1 else []
+    # Above the data may stand titles, which are short, and units, which follow the names.
+    header = max((row.cells for row in rows[:start]), key=_filled, default=[])
+    header = header if 2 * _filled(header) > _filled(rows[start].cells) else []
     return _Sheet(path, separator, header, [row for row in rows[start:] if row.cells != header]).table()
 
 
@@ -77,7 +80,12 @@ def _rows(text: str, separator: str) -> Iterator[_Row]:
 
 def _values_found(text: str, separator: str) -> int:
     """csv.Sniffer takes decimal commas for separators and stumbles over titles. The right one gives most values."""
-    return sum(_is_value(cell) for row in islice(_rows(text, separator), _SAMPLE_ROWS) for cell in row.cells[-100:])
+    ends = (row.cells[-100:] for row in islice(_rows(text, separator), _SAMPLE_ROWS))
+    return sum(_is_value(cell) for cells in ends if _is_data(cells) for cell in cells)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
 
 
 def _is_value(cell: str) -> bool:
@@ -99,16 +107,18 @@ class _Sheet:
 
     def table(self) -> Table:
         width = self._width()
-        is_spam = self._labels()
         margin = min(next(column for column, cell in enumerate(row.cells) if cell) for row in self.rows)
         names = self.header or [f"column {column - margin + 1}" for column in range(width)]
+        labelled = self._label_column(names, margin)
+        is_spam = self._labels(labelled)
+        others = [column for column in range(margin, width) if column != labelled]
         # A column with no number in it names or describes the rows.
-        kept = [column for column in range(width - 1) if any(is_number(row.cells[column]) for row in self.rows)]
+        kept = [column for column in others if any(is_number(row.cells[column]) for row in self.rows)]
         if kept and self._numbers_the_rows(kept[0], names[kept[0]]):
             del kept[0]
         if not kept:
-            raise SourceError(f"{self.path} has no column of numbers before its label. Check the file.")
-        left_out = sorted(set(range(margin, width - 1)).difference(kept))
+            raise SourceError(f"{self.path} has no column of numbers beside its label. Check the file.")
+        left_out = sorted(set(others).difference(kept))
         return Table(
             columns=self._distinct([names[column] or f"column {column + 1}" for column in kept]),
             values=self._values(kept),
@@ -123,18 +133,32 @@ class _Sheet:
             self.header = [*self.header, ""] if is_number(self.rows[0].cells[0]) else ["", *self.header]
         for row in self.rows:
             if len(row.cells) != width:
-                raise self._error(row, f"it has {len(row.cells)} cells and most have {width}. Complete or delete it")
+                raise self._error(
+                    row, f"most rows have {width} cells, this one {len(row.cells)}. Complete or delete it"
+                )
         if self.header and len(self.header) != width:
             raise self._error(
                 self.rows[0], f"it has {width} cells and the header above has {len(self.header)}. Correct the header"
             )
         return width
 
-    def _labels(self) -> Flags:
-        labels = [label(row.cells[-1]) for row in self.rows]
+    def _label_column(self, names: list[str], first: int) -> int:
+        """The last, unless the header says otherwise. In a table of words, "class" may be just another word."""
+
+        def holds_labels(column: int) -> bool:
+            return all(label(row.cells[column]) is not None for row in self.rows)
+
+        last = len(names) - 1
+        named = [column for column, name in enumerate(names) if name.lower() in _NAMES_OF_LABELS]
+        if last in named or len(named := list(filter(holds_labels, named))) != 1:
+            return last
+        return named[0] if named[0] == first or not holds_labels(last) else last
+
+    def _labels(self, column: int) -> Flags:
+        labels = [label(row.cells[column]) for row in self.rows]
         if None in labels:
             row = self.rows[labels.index(None)]
-            raise self._error(row, f"{row.cells[-1][:40]!r} is no label. End each row in 1 or 0, or spam or ham")
+            raise self._error(row, f"{row.cells[column][:40]!r} is no label. End each row in 1 or 0, or spam or ham")
         return np.array(labels, dtype=bool)
 
     def _numbers_the_rows(self, column: int, name: str) -> bool:
