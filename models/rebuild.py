@@ -8,6 +8,7 @@ import numpy as np
 import typer
 
 from mailguard.bundle import SHIPPED, save_bundle, short_fingerprints
+from mailguard.message import Message
 from mailguard.training.examples import Run
 from mailguard.training.shipped.combining import Combination
 from mailguard.training.shipped.detectors import train_detectors
@@ -29,7 +30,9 @@ def rebuild(
         combination = Combination(data, train_detectors(data, WRITTEN_MAIL, work, run), run)
         bundle = combination.bundle(np.ones(len(combination.mail), dtype=bool))
     sources = MailSources(data / "mail")
-    seen = short_fingerprints([one.message for one in sources.read(*sources.training, *sources.calibration, "today")])
+    mail = [one.message for one in sources.read(*sources.training, *sources.calibration, "today")]
+    files = (file for name in (*SPAM_SHARES, *HAM_SHARES) for file in (data / "images" / name).iterdir())
+    seen = short_fingerprints([*mail, *(Message(pictures=[file.read_bytes()]) for file in files)])
     notes = {
         "trained_on": [*sources.training, "model-written mail", *SPAM_SHARES, *HAM_SHARES],
         "calibrated_on": [*sources.calibration, "today", "half of the left-out pictures"],
