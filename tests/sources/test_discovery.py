@@ -76,11 +76,17 @@ def test_what_is_not_mail_is_counted_and_outlook_files_are_named(tmp_path):
     write(tmp_path, "old.pst", content=b"!BDN\0\0")
     write(tmp_path, "saved.MSG", "report.doc", content=b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
     write(tmp_path, "takeout.zip", content=b"PK\3\4\0")
+    write(tmp_path, "m.1", content=b"2 M1e C5f3a2b1c\n\x01\x02N 000000000000002A\n" + LETTER)
     os.mkfifo(tmp_path / "pipe")
     inventory = discover([tmp_path])
     assert [mail.raw for mail in inventory.read()] == [LETTER]
-    assert inventory.passed_over == 7
-    causes = ["old.pst is an Outlook data file", "saved.MSG is an Outlook .msg file", "takeout.zip is an archive"]
+    assert inventory.passed_over == 8
+    causes = [
+        "m.1 is in Dovecot's own",
+        "old.pst is an Outlook data file",
+        "saved.MSG is an Outlook .msg file",
+        "takeout.zip is an archive",
+    ]
     assert all(cause in warning for cause, warning in zip(causes, inventory.warnings, strict=True))
 
 

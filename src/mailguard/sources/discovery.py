@@ -26,6 +26,7 @@ _KIND_BY_SUFFIX = {"eml": Kind.MESSAGE, "emlx": Kind.EMLX}
 _COPIES = re.compile(r"\.notmuch|\.git|cache2|.*\.mozmsgs")
 _DELETED_IN_MH = re.compile(r"[,#][0-9]+")
 _ADVICE = {
+    Kind.DOVECOT_DBOX: "in Dovecot's own dbox format, which mailguard cannot read. Use `mailguard imap`.",
     Kind.ARCHIVE: "an archive, which mailguard does not open. Unpack it if it holds mail.",
     Kind.OUTLOOK_STORE: "an Outlook data file, which mailguard cannot read. Convert it with readpst, or use IMAP.",
     Kind.OUTLOOK_MESSAGE: "an Outlook .msg file, which mailguard cannot read. Save it as .eml, or use msgconvert.",
@@ -47,7 +48,7 @@ class Inventory:
 
 
 def discover(paths: Sequence[Path]) -> Inventory:
-    """Find the mail in files and trees; `-` is standard input. What several paths or links lead to is listed once."""
+    """Find the mail in files and trees; `-` is standard input. A folder that is reached twice is listed once."""
     for path in paths:
         _check(path)
     survey = _Survey()
@@ -179,7 +180,7 @@ class _Survey:
             self._add(file)  # reading it fails again, and gives a result that says why
             return
         kind = kind_of(head, name)
-        if kind is Kind.NOT_MAIL and (start := mbox.later_separator(head)) and b"\0" not in head[:start].strip(b"\0"):
+        if kind is Kind.DAMAGED_MBOX and (start := mbox.later_separator(head)):
             self.inventory.warnings.append(f"{path} has {start:,} bytes that are not mail before its first message.")
             kind, file = Kind.MBOX, file._replace(start=start)
         if kind is Kind.MBOX:

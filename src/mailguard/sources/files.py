@@ -83,7 +83,7 @@ class StreamShard:
                 if head.startswith(GZIP_START):
                     stream = gzip.GzipFile(fileobj=_Resumed(head, opened))  # type: ignore[call-overload]
                     head = stream.read(mbox.HEAD_BYTES)
-                if (kind := kind_of(head)) is Kind.MBOX:
+                if (kind := kind_of(head)) in (Kind.MBOX, Kind.DAMAGED_MBOX):
                     yield from _mails(file, mbox.split(stream, mbox.Dialect.of(head), head=head))
                 elif head:
                     yield _message(file._replace(kind=kind), head + _read_to_limit(stream))

@@ -7,8 +7,9 @@ from mailguard.pictures import is_picture
 from mailguard.sources import emlx, mbox
 
 GZIP_START = b"\x1f\x8b"
-_FIELD_NAME = re.compile(rb"^([!-9;-~]{1,100})[ \t]?:", re.MULTILINE)
+_FIELD_NAME = re.compile(rb"^(?:\xef\xbb\xbf)?([!-9;-~]{1,100})[ \t]?:", re.MULTILINE)
 _MIME_TYPE = re.compile(rb"^content-type:\s*(?:multipart|text|message|image)/", re.MULTILINE | re.IGNORECASE)
+_DBOX_START = re.compile(rb"2 M[0-9a-f]+ C[0-9a-f]+\n\x01\x02")
 _HEAD_END = re.compile(rb"\n\r?\n")
 _MAIL_FIELDS = frozenset(
     b"from subject received return-path delivered-to message-id mime-version reply-to dkim-signature".split()
@@ -23,8 +24,10 @@ class Kind(Enum):
     MAILDIR_MESSAGE = auto()
     EMLX = auto()
     MBOX = auto()
+    DAMAGED_MBOX = auto()  # something else comes before its first separator
     OUTLOOK_STORE = auto()
     OUTLOOK_MESSAGE = auto()
+    DOVECOT_DBOX = auto()
     ARCHIVE = auto()
     NOT_MAIL = auto()
 
@@ -38,7 +41,13 @@ def kind_of(head: bytes, name: str = "") -> Kind:
         return Kind.MBOX
     if (count := emlx.COUNT.match(head)) and _has_headers(head[count.end() :]):
         return Kind.EMLX
-    if is_picture(head) or _has_headers(head):
+    if _DBOX_START.match(head):
+        return Kind.DOVECOT_DBOX
+    if is_picture(head):
+        return Kind.MESSAGE
+    if not _FIELD_NAME.match(head) and (start := mbox.later_separator(head)) and b"\0" not in head[:start].strip(b"\0"):
+        return Kind.DAMAGED_MBOX
+    if _has_headers(head):
         return Kind.MESSAGE
     if head.startswith(b"!BDN"):
         return Kind.OUTLOOK_STORE
