@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,6 +24,7 @@ from mailguard_cli.labelled_mail import (
     SpamOption,
     WeightsOption,
     describe,
+    describe_table,
     labelled_table,
     read_labelled,
 )
@@ -81,18 +83,20 @@ def command(
 
     data: DataSet
     if table := labelled_table(paths or [], with_mail=bool(ham or spam or imap or account)):
-        data = TableSet(table)
+        data, describe_data = TableSet(table), partial(describe_table, table)
     else:
         corpus = read_labelled(
             paths or [], ham=ham or [], spam=spam or [], account=account if imap or account else None
         )
-        describe(corpus)
-        data = MailSet(corpus.examples)
+        data, describe_data = MailSet(corpus.examples), partial(describe, corpus)
         bundle = bundle or (None if from_scratch else load_bundle(SHIPPED))
     methods = list(dict.fromkeys(method or [bundle.default_method if bundle and model else data.default_method()]))
+    for name in [] if model else methods:
+        data.procedure(name)
     groups = plan.groups(data)
     splits = plan.splits(data, groups)
     split_words = plan.describe(data, splits)
+    describe_data()
 
     with progress_bar() as bar:
         clock = TimeLeft(bar, folds=len(splits), methods=len(methods))

@@ -57,11 +57,7 @@ def labelled_table(paths: Sequence[Path], *, with_mail: bool) -> Table | None:
         if all(path.suffix.lower() not in TABLE_SUFFIXES for path in tables):
             return None  # stray files among mail, as a shell's * gives them
         raise SourceError(f"{tables[0]} is a table, which cannot be combined with other data. Give it alone.")
-    table = read_table(tables[0])
-    _note_counts(table.is_spam)
-    if table.columns_left_out:
-        note(f"Left out as text or row numbers: {', '.join(table.columns_left_out)[:200]}.")
-    return table
+    return read_table(tables[0])
 
 
 def read_labelled(
@@ -95,6 +91,12 @@ def describe(corpus: Corpus) -> None:
     _note_counts(labels_of(corpus.examples))
     for reason, number in corpus.left_out.items():
         note(f"Left out {number:,} {reason}.")
+
+
+def describe_table(table: Table) -> None:
+    _note_counts(table.is_spam)
+    if table.columns_left_out:
+        note(f"Left out the columns of text or row numbers: {', '.join(table.columns_left_out)[:200]}")
 
 
 def _note_counts(is_spam: Flags) -> None:

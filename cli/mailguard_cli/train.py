@@ -26,6 +26,7 @@ from mailguard_cli.labelled_mail import (
     SpamOption,
     WeightsOption,
     describe,
+    describe_table,
     labelled_table,
     read_labelled,
 )
@@ -67,6 +68,7 @@ def command(
     if table := labelled_table(paths or [], with_mail=bool(ham or spam or imap or account)):
         with progress_bar(log_stages=True) as progress:
             outcome = train_on_table(table, replace(run, progress=progress), method)
+        describe_table(table)
         rows = count(outcome.after.ham + outcome.after.spam, "row")
         say(f"Checked {outcome.bundle.default_method} on {rows}, held back from training:")
         if _conclude(outcome, model) and not model:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.stats import binomtest
 
 from mailguard.arrays import Floats, Indices
 from mailguard.evaluation.answers import Answers
@@ -67,8 +67,7 @@ def figures_of(answers: Answers, groups: Indices) -> Figures:
             return None
         bounds = [values[name], *np.nanquantile([sample[name] for sample in resampled], [0.025, 0.975])]
         if name in proportions:
-            hits, tries = (round(count / tests_of_each) for count in proportions[name])
-            bounds += binomtest(hits, max(tries, 1)).proportion_ci(method="wilson")
+            bounds.extend(_wilson(values[name], proportions[name][1] / tests_of_each))
         return Estimate(values[name], float(min(bounds)), float(max(bounds)))
 
     confusion = Confusion(*map(int, counter.confusion(once)))
@@ -79,6 +78,13 @@ def figures_of(answers: Answers, groups: Indices) -> Figures:
 def roc(answers: Answers) -> tuple[Floats, Floats]:
     """The shares of ham lost and of spam caught, as the cut-off falls past each score."""
     return _Counter(answers).roc(np.ones(len(answers.rows)))
+
+
+def _wilson(share: float, tries: float) -> Floats:
+    """SciPy's takes whole numbers only, which the mean of repeated tests is not."""
+    pull = NormalDist().inv_cdf(0.975) ** 2 / tries
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return np.clip((share + pull / 2 + np.array([-reach, reach])) / (1 + pull), 0, 1).round(12)
 
 
 class _Counter:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -35,7 +35,8 @@ class Backbone:
             return base
         run.progress(f"Loading {self.repository}", 0, None)
         network = frozen_network(self, run.weights)
-        part = fit_on_pictures(examples, run, PretrainedSvm(Part(network=network)).features, svm_part)
+        features = PretrainedSvm(Part(network=network)).features
+        part = fit_on_pictures(examples, run, features, partial(svm_part, one_scale=True))
         return replace(part, network=network) if part else base
 
 

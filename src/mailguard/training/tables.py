@@ -41,7 +41,7 @@ def suited_method(table: Table) -> str | None:
 
 def train_on_table(table: Table, run: Run, method: str | None = None) -> Outcome:
     if not (method := method or suited_method(table)):
-        kinds = " or ".join(dict.fromkeys(trainer.TABLE for trainer in table_trainers().values()))
+        kinds = ", or of ".join(dict.fromkeys(trainer.TABLE for trainer in table_trainers().values()))
         raise TrainingError(f"No method can compute this table's columns from mail. Give a table of {kinds}.")
     trainer = table_trainer(method)
     if not trainer.suits(table):
