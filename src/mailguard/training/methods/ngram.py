@@ -15,11 +15,11 @@ COSTLY = False
 NEEDS = f"{MIN_EACH} legitimate and {MIN_EACH} spam messages"
 VOTE: Vote | None = Vote(weight=1.0, lowest=-30, highest=30)
 
-COST = 1.0
+COST = 5.0
 PASSES = 8
 # With fewer counter-examples, the headers that all of a user's mail shares would be learned as one class's.
 MIN_EACH_FOR_HEADERS = 10
-_SMOOTHING = 0.5
+_SMOOTHING = 0.2
 
 
 def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None:
