@@ -130,7 +130,7 @@ def _print_figures(evaluations: Sequence["Evaluation"], noun: str, split_words: 
     print_table(["", *(evaluation.method for evaluation in evaluations)], summary.overall_rows(evaluations))
     for evaluation in evaluations:
         if len(evaluation.folds) > 1:
-            say(f"{evaluation.method} by fold:")
+            say(f"{evaluation.method} by fold. {summary.FOLD_LEGEND}")
             print_table(list(summary.FOLD_HEADINGS), summary.fold_rows(evaluation))
         for measure, end in summary.end_of_training(evaluation).items():
             say(f"{evaluation.method}, {measure} at the end of training: {end:.3f}")

@@ -84,7 +84,7 @@ def _wilson(share: float, tries: float) -> Floats:
     """SciPy's takes whole numbers only, which the mean of repeated tests is not."""
     pull = NormalDist().inv_cdf(0.975) ** 2 / tries
     reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return np.clip((share + pull / 2 + np.array([-reach, reach])) / (1 + pull), 0, 1).round(12)
+    return np.asarray((share + pull / 2 + np.array([-reach, reach])) / (1 + pull)).round(12).clip(0, 1)
 
 
 class _Counter:

@@ -59,6 +59,7 @@ def write_report(path: Path, experiment: Experiment, evaluations: Sequence[Evalu
         overall=summary.overall_rows(evaluations),
         rocs=[charts.roc_chart(ranked, logarithmic=scale) for scale in (False, True) if ranked],
         fold_headings=[*summary.FOLD_HEADINGS, *summary.CONFUSION_HEADINGS],
+        fold_legend=summary.FOLD_LEGEND,
         methods=[_section(experiment, evaluation) for evaluation in evaluations],
     )
     try:

@@ -12,6 +12,7 @@ from mailguard.evaluation.metrics import HEADINGS, LOST_HAM, Estimate, Figures
 
 CONFUSION_HEADINGS = ("Ham kept", "Ham lost", "Spam missed", "Spam caught")
 FOLD_HEADINGS = ("Fold", "Accuracy", "Precision", "Recall", "F1", "Lost", "AUC", "At 0.1%")
+FOLD_LEGEND = '"Lost" is the false-alarm rate, "At 0.1%" the spam missed at 0.1% lost ham.'
 _FOLD_FIGURES = [name for name in HEADINGS if name != "balanced_accuracy"]
 
 
