@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mailguard.arrays import Flags, Floats, Indices
+from mailguard.arrays import Floats, Indices
 from mailguard.bundle import Bundle, Part, short_fingerprints
 from mailguard.detectors import METHODS, load_detector
 from mailguard.errors import TrainingError
 from mailguard.fusion import FUSED, Vote
 from mailguard.similarity import duplicate_groups
+from mailguard.training.dealing import deal
 from mailguard.training.deciding import calibrate, decide_alone, decide_fused
 from mailguard.training.examples import Example, Run, labels_of, select, weights_of
 from mailguard.training.methods import trainer_of
@@ -28,7 +29,7 @@ def fit_bundle(examples: Sequence[Example], run: Run, *, method: str = FUSED, ba
     """Fit `method` (building on `base`), and calibrate it on answers for examples that it had not seen."""
     is_spam, weights = labels_of(examples), weights_of(examples)
     messages = [example.message for example in examples]
-    folds = _deal(duplicate_groups(messages), is_spam, run.seed)
+    folds = deal(duplicate_groups(messages), is_spam, [1 / COSTLY_FOLDS] * COSTLY_FOLDS, run.seed)
     parts, decisions = (dict(base.parts), dict(base.decisions)) if base else ({}, {})
     names = list(default_votes()) if method == FUSED else [method]
     log_odds = {}
@@ -78,7 +79,7 @@ def _cross_fit(
     trainer = trainer_of(name)
     margins = np.full(len(examples), np.nan)
     if trainer.COSTLY:
-        unseen = folds == 0
+        unseen = folds == COSTLY_FOLDS - 1  # dealt to last, so it never takes the largest group of duplicates
         part = trainer.fit(select(examples, ~unseen), run, base)
         if part:
             unseen |= part is base
@@ -91,13 +92,3 @@ def _cross_fit(
         if part := trainer.fit(select(examples, ~unseen), run, base):
             margins[unseen] = margins_of(name, part, select(examples, unseen))
     return trainer.fit(examples, run, base), margins
-
-
-def _deal(groups: Indices, is_spam: Flags, seed: int) -> Indices:
-    """Deal whole groups out over the folds like cards, each class by itself."""
-    fold_of = np.zeros(len(groups), dtype=np.intp)
-    leaders = np.random.default_rng(seed).permutation(np.unique(groups))
-    for label in (False, True):
-        of_class = leaders[is_spam[leaders] == label]
-        fold_of[of_class] = np.arange(1, len(of_class) + 1) % COSTLY_FOLDS
-    return fold_of[groups]
