@@ -25,6 +25,8 @@ FORMS = {
     "label first": "label,free,total\n1,0.5,1028\n0,0,7\n1,2.25,40\n",
     "row names": "name,free,total,label\nEmail 1,0.5,1028,1\nEmail 2,0,7,0\nEmail 3,2.25,40,1\n",
     "row numbers": ",free,total,label\n0,0.5,1028,1.0\n1,0,7,0.0\n2,2.25,40,1.0\n",
+    "row numbers with separators": "n;free;total;label\n999;0,5;1028;1\n1.000;0;7;0\n1.001;2,25;40;1\n",
+    "names in capitals": PLAIN.upper(),
     "two files joined": "free,total,label\n0.5,1028,1\nfree,total,label\n0,7,0\n2.25,40,1\n",
 }
 

@@ -108,7 +108,8 @@ class _Sheet:
     def table(self) -> Table:
         width = self._width()
         margin = min(next(column for column, cell in enumerate(row.cells) if cell) for row in self.rows)
-        names = self.header or [f"column {column - margin + 1}" for column in range(width)]
+        # In lower case, as the detectors read words. Spreadsheets also turn a column "true" into "TRUE".
+        names = [name.lower() for name in self.header] or [f"column {column - margin + 1}" for column in range(width)]
         labelled = self._label_column(names, margin)
         is_spam = self._labels(labelled)
         others = [column for column in range(margin, width) if column != labelled]
@@ -149,7 +150,7 @@ class _Sheet:
             return all(label(row.cells[column]) is not None for row in self.rows)
 
         last = len(names) - 1
-        named = [column for column, name in enumerate(names) if name.lower() in _NAMES_OF_LABELS]
+        named = [column for column, name in enumerate(names) if name in _NAMES_OF_LABELS]
         if last in named or len(named := list(filter(holds_labels, named))) != 1:
             return last
         return named[0] if named[0] == first or not holds_labels(last) else last
@@ -158,15 +159,18 @@ class _Sheet:
         labels = [label(row.cells[column]) for row in self.rows]
         if None in labels:
             row = self.rows[labels.index(None)]
-            raise self._error(row, f"{row.cells[column][:40]!r} is no label. End each row in 1 or 0, or spam or ham")
+            cell = row.cells[column][:40]
+            raise self._error(row, f"{cell!r} is no label. End the row in 1 or 0, or spam or ham, or delete it")
         return np.array(labels, dtype=bool)
 
     def _numbers_the_rows(self, column: int, name: str) -> bool:
         """Data sets are often sorted by label, so a row number would give the label away."""
         cells = [row.cells[column] for row in self.rows]
-        if len(set(cells)) < len(cells) or not all(map(str.isdecimal, cells)):
-            return False
-        return name.lower() in _NAMES_OF_ROW_NUMBERS or bool((np.diff(list(map(float, cells))) == 1).all())
+        if name in _NAMES_OF_ROW_NUMBERS and len(set(cells)) == len(cells):
+            return True
+        return any(
+            (np.diff(np.array([number(cell, decimal) for cell in cells], dtype=float)) == 1).all() for decimal in ".,"
+        )
 
     def _distinct(self, names: list[str]) -> list[str]:
         if len(set(names)) < len(names):
