@@ -75,7 +75,7 @@ def command(
             say("It now judges your mail, but was checked on this table only. Delete that folder to undo this.")
         return
     corpus = read_labelled(paths or [], ham=ham or [], spam=spam or [], account=account if imap or account else None)
-    check_enough(corpus.examples)
+    check_enough(corpus.examples, from_scratch=from_scratch)
     describe(corpus)
     examples = corpus.examples if model else _with_corrections(corpus.examples)
     shipped = load_bundle(SHIPPED)

@@ -11,11 +11,12 @@ from mailguard.bundle import Bundle
 from mailguard.errors import TrainingError
 from mailguard.fusion import FUSED
 from mailguard.similarity import duplicate_groups
-from mailguard.training.examples import Example, Run, labels_of, select
+from mailguard.training.examples import Example, Run, labels_of, select, smaller_class
 from mailguard.training.fitting import extend, fit_bundle
 from mailguard.training.tally import Tally, tally
 
 MIN_MESSAGES = 20
+MIN_EACH_FROM_SCRATCH = 5
 HELD_BACK_SHARE = 0.15
 MOST_HELD_BACK = 1500
 # A model that cannot rank the held-back mail better than this has learned noise.
@@ -32,11 +33,16 @@ class Outcome:
     objection: str
 
 
-def check_enough(examples: Sequence[Example]) -> None:
+def check_enough(examples: Sequence[Example], *, from_scratch: bool) -> None:
     if len(examples) < MIN_MESSAGES:
         raise TrainingError(
             f"Too little to train on: {len(examples)} messages, and {MIN_MESSAGES} are needed. "
             "Give it more, or teach single messages with `mailguard learn`."
+        )
+    if from_scratch and smaller_class(labels_of(examples)) < MIN_EACH_FROM_SCRATCH:
+        raise TrainingError(
+            f"Too little to train on from scratch: it needs {MIN_EACH_FROM_SCRATCH} legitimate and "
+            f"{MIN_EACH_FROM_SCRATCH} spam messages. Give it more, or drop --from-scratch."
         )
 
 
@@ -48,7 +54,7 @@ def train(
     The new model is compared with the first of `rivals` that has not seen most of the held-back mail, on the part
     that it has not seen: a model always looks good on its own training mail.
     """
-    check_enough(examples)
+    check_enough(examples, from_scratch=base is None)
     held_back = _newest(examples, run.seed)
     candidate = fit_bundle(select(examples, ~held_back), run, method=method, base=base)
     run.progress("Checking on the mail held back", 0, None)
