@@ -39,7 +39,8 @@ def remove_hidden(tree: LexborHTMLParser, style_sheet: str) -> str:
     shown, forced = _subjects(showing), _subjects(rule for rule in showing if "!" in rule[1])
     if rules:
         _apply_hiding_rules(tree, rules, style_sheet, shown)
-    gone, unreadable = [], []
+    gone: list[LexborNode] = []
+    unreadable: list[LexborNode] = []
     for node in tree.css("[style],[hidden]"):
         attributes = node.attrs
         style = attributes.get("style") or ""

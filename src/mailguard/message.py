@@ -93,11 +93,11 @@ def parse_unguarded(raw: bytes) -> Message:
     root = walk.open(raw, head, len(raw))
     walk.read(root)
     content = walk.content
-    fields = headers.by_name(root.fields)
+    fields = root.headers
     for name in ("subject", "from"):
         if values := fields.get(name):
             values[0] = headers.shown_text(values[0], name.encode(), head.block)
-    sender_name, sender_address = headers.sender(root.fields, fields["from"][0]) if "from" in fields else ("", "")
+    sender_name, sender_address = headers.sender(head.block, fields["from"][0]) if "from" in fields else ("", "")
     text = "\n".join(content.texts + content.attached_texts)
     is_sealed = ENCRYPTED in content.problems and not text and not content.pictures
     return Message(

@@ -40,9 +40,12 @@ DISGUISES = {
     "unknown encoding": b"Content-Transfer-Encoding: rot13\n\n" + PITCH,
     "unknown charset": b"Content-Type: text/plain; charset=no-such\n\n\xff " + PITCH,
     "false UTF-16": b"Content-Type: text/plain; charset=utf-16\n\n" + PITCH,
+    "a charset that browsers blank out": b"Content-Type: text/plain; charset=iso-2022-kr\n\n\0" + PITCH,
+    "false UTF-16 with a zero byte": b"Content-Type: text/plain; charset=utf-16\n\n\0" + PITCH,
+    "false byte-order mark": b"\n\xff\xfe" + PITCH,
     "false EBCDIC": b"Content-Type: text/plain; charset=cp037\n\n\xe9 " + PITCH,
     "a codec that is no charset": b"Content-Type: text/plain; charset=zlib\n\n\xe9 " + PITCH,
-    "real UTF-16": b"Content-Type: text/plain; charset=utf-16\n"
+    "real UTF-16": b"Content-Type: text/plain; charset=utf-16be\n"
     + BASE64
     + base64.b64encode(PITCH.decode().encode("utf-16-be")),
     "no boundary named": b"Content-Type: multipart/mixed\n\n" + PITCH,
@@ -114,14 +117,27 @@ SCRIPTS = {
 }
 
 
-@pytest.mark.parametrize("claimed", [None, "", "us-ascii", "iso-8859-1", "utf-8", "unheard-of"])
 @pytest.mark.parametrize("charset", SCRIPTS)
-def test_scripts_are_read_whatever_charset_is_claimed(charset, claimed):
+def test_scripts_are_read(charset):
     text = SCRIPTS[charset]
-    content_type = f"Content-Type: text/plain; charset={charset if claimed is None else claimed}\n\n"
+    content_type = f"Content-Type: text/plain; charset={charset}\n\n"
     word = f"=?{charset}?B?{base64.b64encode(text.encode(charset)).decode()}?="
     read = parse(f"Subject: {word}\n{content_type}".encode() + text.encode(charset))
-    assert (read.subject, read.text) == (text, text)
+    assert (read.subject, read.text, read.problems) == (text, text, [])
+
+
+def test_a_page_may_declare_its_own_charset():
+    assert parse(HEAD + HTML + '<meta charset="koi8-r"><p>скидки'.encode("koi8-r")).text == "скидки"
+
+
+@pytest.mark.parametrize("charset", sorted(SCRIPTS.keys() - {"iso-2022-jp"}))
+def test_an_undeclared_charset_is_detected(charset):
+    assert parse(HEAD + b"\n" + SCRIPTS[charset].encode(charset)).text == SCRIPTS[charset]
+
+
+def test_letters_lost_to_a_wrong_charset_are_noted():
+    read = parse(HEAD + "Content-Type: text/plain; charset=utf-8\n\nGrüße".encode("latin-1"))
+    assert (read.text[:2], read.scorable, "charset" in read.problems[0]) == ("Gr", True, True)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +146,9 @@ def test_scripts_are_read_whatever_charset_is_claimed(charset, claimed):
         (b"Win=?utf-8?q?ner?=!", "Winner!"),
         (b"=?utf-8?q?caf=C3?=\n =?utf-8?q?=A9?=", "café"),
         (b"=?bogus?b?V2lubmVy?=", "Winner"),
-        ("Особые скидки только сегодня".encode("cp1251"), "Особые скидки только сегодня"),
+        ("Особые скидки".encode(), "Особые скидки"),
+        ("Особые=?cp037?q?_deals?=".encode(), "Особые deals"),
+        (b"=?utf-8?b?a?=", "=?utf-8?b?a?="),
         (b"two\n lines", "two lines"),
     ],
 )

@@ -13,7 +13,7 @@ from mailguard.mime import charsets, transfer
 from mailguard.mime.parts import Part
 
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
-_META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
+_META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]{1,50})", re.IGNORECASE)
 _DATA_URL = re.compile(rb"data:image/[\w.+-]{1,20};base64,([A-Za-z0-9+/=\r\n]{100,})")
 _ARMOURED = re.compile(r"-----BEGIN PGP MESSAGE-----\s.{0,1000}?^[A-Za-z0-9+/]{60}", re.DOTALL | re.MULTILINE)
 _ARMOUR_END = "-----END PGP MESSAGE-----"
@@ -130,7 +130,10 @@ class Content:
             self.note(f"text after the first {limits.MAX_TEXT_BYTES // 10**6} MB was not read")
             data = data[:room]
         self._text_bytes += len(data)
-        return charsets.decode(data, charset).replace("\r\n", "\n").replace("\0", "")
+        text = charsets.decode(data, charset)
+        if "\ufffd" in text and "\ufffd".encode() not in data:
+            self.note("some letters could not be read, because a part's charset is wrong")
+        return (text.replace("\r\n", "\n") if "\r" in text else text).replace("\0", "")
 
     def _add_links(self, links: Iterable[Link]) -> None:
         self.links += islice(links, limits.MAX_LINKS - len(self.links))

@@ -1,14 +1,14 @@
 """A header block -> decoded fields."""
 
-import binascii
 import re
-from itertools import groupby
+from email.errors import HeaderParseError
+from email.header import decode_header
 from typing import NamedTuple
 
-from fast_mail_parser import PyMailMetadata, parse_email
+from fast_mail_parser import ParseError, PyMimePartMetadata, parse_email, parse_email_tree
 
 from mailguard.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
-from mailguard.mime import charsets, transfer
+from mailguard.mime import charsets
 
 _FIELD = rb"[!-9;-~]++:.*+(?:\n[ \t].*+)*+(?:\n|\Z)"
 _FIELDS = re.compile(rb"(?:%b)*+" % _FIELD)
@@ -20,10 +20,8 @@ _MAIL_FIELD = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _EMPTY_LINE = re.compile(rb"\n\r?\n")
-_CHARSET = re.compile(rb"charset=\"?([\w-]+)", re.IGNORECASE)
-_EIGHT_BIT_LINE = re.compile(rb"^[\0-\t\v-\x7f]*+[\x80-\xff].*", re.MULTILINE)
-_MOST_GUESSES = 30  # the library reads later lines as UTF-8 or Latin-1
-_ENCODED_WORD = re.compile(r"=\?([\w.:-]{1,40})(?:\*[\w-]{1,20})?\?([bq])\?([^?]*)\?=(?:\s+(?==\?))?", re.IGNORECASE)
+_SHOWN_FIELDS = {name: re.compile(rb"\n(?i:%b):(.*+(?:\n[ \t].*+)*+)" % name) for name in (b"from", b"subject")}
+_SHOWN_BYTES = 2_000  # decode_header takes quadratic time
 _ADDRESS = re.compile(r"(?<![^\s<>\"(),;:])[^\s<>\"(),;:@]{1,100}@[^\s<>\"(),;:@]{1,255}")
 _COMMENT = re.compile(r"\([^()]*\)")
 _ANGLED = re.compile(r"<\s*([^<>@]{1,100}@[^<>@\s]{1,255})\s*>")
@@ -63,54 +61,46 @@ def is_mail_head(block: bytes) -> bool:
     return _MAIL_FIELD.search(block) is not None
 
 
-def read_fields(block: bytes) -> PyMailMetadata:
+def read_fields(block: bytes) -> PyMimePartMetadata:
     """Raises ParseError where the library refuses the block."""
     if len(block) > MAX_FIELD_BYTES:
         block = b"".join(field[:MAX_FIELD_BYTES].rstrip() + b"\n" for field in _ANY_FIELD.findall(block))
-    if not block.isascii():
-        declared = _CHARSET.search(block)
-        charset = declared[1].decode() if declared else ""
-        block = _EIGHT_BIT_LINE.sub(lambda line: charsets.decode(line[0], charset).encode(), block, _MOST_GUESSES)
-    return parse_email(block, mode="metadata")
+    return parse_email_tree(block, mode="metadata")
 
 
-def by_name(fields: PyMailMetadata) -> dict[str, list[str]]:
+def by_name(fields: PyMimePartMetadata) -> dict[str, list[str]]:
     """With names in lower case, and without what stores add."""
-    headers: dict[str, list[str]] = {}
-    for written, values in fields.headers.items():
-        name = written.lower()
-        if name in headers:
-            headers[name] += values
-        elif name not in _STORE_FIELDS:
-            headers[name] = values
+    written = fields.headers
+    headers = dict(zip(map(str.lower, written), written.values(), strict=True))
+    if len(headers) < len(written):  # one name in two spellings
+        headers = {}
+        for name, values in written.items():
+            headers.setdefault(name.lower(), []).extend(values)
+    for name in _STORE_FIELDS.intersection(headers):
+        del headers[name]
     return headers
 
 
 def shown_text(decoded: str, name: bytes, block: bytes) -> str:
-    """A field as clients show it. They also decode words that touch other text, lie or split a character."""
+    """A field as clients show it. Spammers count on their decoding words that touch other text, which RFC 2047 bars."""
     if "=?" not in decoded and "\ufffd" not in decoded:
         return decoded
-    field = re.search(rb"^%b:(.*(?:\n[ \t].*)*)" % name, block, re.MULTILINE | re.IGNORECASE)
-    return decode_words(" ".join(charsets.decode(field[1]).split())) if field else decoded
+    if b"=?" not in (field := _as_written(name, block)):
+        return decoded
+    try:
+        runs = decode_header(b" ".join(field.split()).decode("latin-1"))
+    except HeaderParseError:
+        return decoded
+    return "".join(charsets.decode(run, charset or "") if isinstance(run, bytes) else decoded for run, charset in runs)
 
 
-def decode_words(text: str) -> str:
-    pieces: list[tuple[str, bytes]] = []
-    at = 0
-    for word in _ENCODED_WORD.finditer(text):
-        if word.start() > at:
-            pieces.append(("", text[at : word.start()].encode()))
-        payload = word[3].encode()
-        data = transfer.salvage_base64(payload) if word[2] in "bB" else binascii.a2b_qp(payload, header=True)
-        pieces.append((word[1].lower(), data))
-        at = word.end()
-    runs = groupby(pieces, key=lambda piece: piece[0])
-    return "".join(charsets.decode(b"".join(data for _, data in run), charset) for charset, run in runs) + text[at:]
-
-
-def sender(fields: PyMailMetadata, written: str) -> tuple[str, str]:
+def sender(block: bytes, written: str) -> tuple[str, str]:
     """Name and address. Phishers write From fields that no parser accepts, and that clients show all the same."""
-    if (parsed := fields.from_) and "=?" not in (name := parsed.display_name or "") and "\ufffd" not in name:
+    try:
+        parsed = parse_email(b"From:" + _as_written(b"from", block), mode="metadata").from_
+    except ParseError:
+        parsed = None
+    if parsed and "=?" not in (name := parsed.display_name or "") and "\ufffd" not in name:
         address = (_COMMENT.sub("", parsed.address) if "(" in parsed.address else parsed.address).strip()
         if "@" in address and (name or "<" not in written.lstrip("< ")):
             return name, address.lower()
@@ -120,3 +110,7 @@ def sender(fields: PyMailMetadata, written: str) -> tuple[str, str]:
     last = found[-1]
     name = written[: last.start()].strip(" \t\"'<>,;") or written[last.end() :].strip(" \t\"'<>(),;")
     return name, last[0].strip("<> \t").lower()
+
+
+def _as_written(name: bytes, block: bytes) -> bytes:
+    return field[1][:_SHOWN_BYTES] if (field := _SHOWN_FIELDS[name].search(b"\n" + block)) else b""

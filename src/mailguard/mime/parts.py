@@ -8,14 +8,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fast_mail_parser import PyMailMetadata
-
-from mailguard.mime.headers import Head, read_fields
+from mailguard.mime.headers import Head, by_name, read_fields
 
 _MEDIA_TYPE = re.compile(r"[\s\"']*([\w.+-]+)\s*/\s*([\w.+-]+)")
 _TOKEN = re.compile(r"[\w-]+")
 _BOUNDARY = re.compile(r"(?<![\w-])boundary(?:\*0)?\s*=\s*(?:\"([^\"]{1,200})|([^\s;\"]{1,200}))", re.IGNORECASE)
-_CHARSET = re.compile(r"charset\s*=[\s\"']*([\w.:-]+)", re.IGNORECASE)
+_CHARSET = re.compile(r"charset\s*=[\s\"']*([\w.:-]{1,50})", re.IGNORECASE)
 _LIKELY_DELIMITER = re.compile(rb"^--([!-~][ -~]{0,200}?)[ \t]*\r?\ncontent-", re.MULTILINE | re.IGNORECASE)
 _DELIMITER_END = re.compile(rb"(--)?[ \t]*+\r*+(?:\n|\Z)")
 _SPACE = re.compile(rb"\s*+")
@@ -28,7 +26,8 @@ class Part:
     raw: bytes
     start: int
     end: int
-    fields: PyMailMetadata
+    headers: dict[str, list[str]]
+    file_name: str
     media_type: str = ""
     content_type: str = ""
     encoding: str = ""
@@ -36,25 +35,18 @@ class Part:
 
     @classmethod
     def of(cls, raw: bytes, head: Head, end: int) -> "Part":
-        part = cls(raw, head.body_start, end, read_fields(head.block))
-        # Backwards, so that of two fields with one name the first counts.
-        for written, values in reversed(part.fields.headers.items()):
-            if written[0] not in "Cc":
-                continue
-            name = written.lower()
-            if name == "content-type":
-                part.content_type = values[0]
-                media_type = _MEDIA_TYPE.match(values[0])
-                part.media_type = f"{media_type[1]}/{media_type[2]}".lower() if media_type else ""
-            elif name == "content-transfer-encoding":
-                part.encoding = token[0].lower() if (token := _TOKEN.search(values[0])) else ""
-            elif name == "content-disposition":
-                part.is_attached = values[0].lower().startswith("attachment")
+        fields = read_fields(head.block)
+        headers = by_name(fields)
+        part = cls(raw, head.body_start, end, headers, fields.filename)
+        if values := headers.get("content-type"):
+            part.content_type = values[0]
+            if media_type := _MEDIA_TYPE.match(values[0]):
+                part.media_type = f"{media_type[1]}/{media_type[2]}".lower()
+        if (values := headers.get("content-transfer-encoding")) and (token := _TOKEN.search(values[0])):
+            part.encoding = token[0].lower()
+        if values := headers.get("content-disposition"):
+            part.is_attached = values[0].lower().startswith("attachment")
         return part
-
-    @property
-    def file_name(self) -> str:
-        return attachments[0].filename if (attachments := self.fields.attachments) else ""
 
     @property
     def charset(self) -> str:

@@ -148,7 +148,7 @@ class Walk:
             start = part.raw.find(b"\n", start, part.end) + 1 or start
         head = self._head(part.raw, start, part.end)
         inner = self.open(part.raw, head, part.end)
-        if subject := shown_text(inner.fields.subject, b"subject", head.block):
+        if subject := shown_text(inner.headers.get("subject", [""])[0], b"subject", head.block):
             self.content.texts.append(subject)
         self._read(inner, depth + 1)
 
