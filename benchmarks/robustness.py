@@ -98,6 +98,9 @@ LIMITS: dict[str, Callable[[], bytes]] = {
     "5,000 tags reopened 5,000 times": lambda: (
         HTML + b"<p>" + b"".join(b"<b id=%d>" % n for n in range(5000)) + b"<p>x" * 5000
     ),
+    "200 tags inside a 4 MB tag": lambda: HTML + b"<a " * 199 + b'x="%b">' % (b"y" * 4_000_000),
+    "5 MB in no known charset": lambda: b"\n" + noise(5_000_000),
+    "2,000 parts in no known charset": lambda: multipart([b"\n" + noise(2500)] * 1999),
     "500,000 attributes": lambda: HTML + b"<p " + b" ".join(b"a%d" % n for n in range(500_000)) + b">",
     "10-gigapixel PNG": lambda: attached(png_claiming(100_000)),
     "GIF of 100,000 frames": lambda: attached(gif(2000, 100_000)),

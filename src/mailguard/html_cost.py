@@ -31,9 +31,15 @@ def is_affordable(html: str, tags: int) -> bool:
         return False
     if is_small:
         return True
+    found, room = [], 2 * len(html)
+    for match in _COSTLY_TAG.finditer(html):
+        found.append(tag := match.groups())
+        room -= len(tag[1])
+        if room < 0:  # tags inside tags, each of which would repeat the rest
+            return False
     names: Counter[str] = Counter()
     copied = longest_link = 0
-    for (written, attributes), times in Counter(match.groups() for match in _COSTLY_TAG.finditer(html)).items():
+    for (written, attributes), times in Counter(found).items():
         name = written.lower()
         names[name] += times
         size = _NODE_BYTES + len(attributes) + _ATTRIBUTE_BYTES * min(len(attributes) // 3, _gaps(attributes))

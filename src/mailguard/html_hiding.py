@@ -32,6 +32,9 @@ class _Look(Enum):
     GONE = auto()
 
 
+_HIDING = (_Look.UNREADABLE, _Look.GONE)
+
+
 def remove_hidden(tree: LexborHTMLParser, style_sheet: str) -> str:
     """Take hidden text out of `tree`, and return it."""
     rules = _RULE.findall(_COMMENT.sub("", style_sheet)) if style_sheet else []
@@ -45,7 +48,7 @@ def remove_hidden(tree: LexborHTMLParser, style_sheet: str) -> str:
         attributes = node.attrs
         style = attributes.get("style") or ""
         look = _look(style)
-        if look is _Look.GONE or look is _Look.UNREADABLE:
+        if look in _HIDING:
             if not _is_among(node, forced):
                 (gone if look is _Look.GONE else unreadable).append(node)
         elif "hidden" in attributes and "display" not in style.lower() and not _is_among(node, shown):
@@ -67,14 +70,19 @@ def _look(style: str) -> _Look:
 
 
 def _look_of(style: str) -> _Look:
-    values: dict[str, str] = {}
-    for name, value in _DECLARATION.findall(_COMMENT.sub("", style.lower())):
+    declarations = _DECLARATION.findall((_COMMENT.sub("", style) if "/*" in style else style).lower())
+    if not declarations:
+        return _Look.INHERITED
+    values = {"display": "", "visibility": "", "opacity": "", "font-size": ""}
+    important = set()
+    for name, declared in declarations:
         name = "font-size" if name == "font" else name
-        if "!" in value or "!" not in values.get(name, ""):
-            values[name] = value
-    display, visibility, opacity, size = (
-        values.get(name, "").partition("!")[0].strip() for name in ("display", "visibility", "opacity", "font-size")
-    )
+        value, bang, _ = declared.partition("!")
+        if bang:
+            important.add(name)
+        if bang or name not in important:
+            values[name] = value.strip()
+    display, visibility, opacity, size = values.values()
     if display == "none" or _ZERO.fullmatch(opacity):
         return _Look.GONE
     if visibility in ("hidden", "collapse") or _ZERO.match(size) or _ONE_PIXEL.match(size):
@@ -89,7 +97,7 @@ def _apply_hiding_rules(
     tree: LexborHTMLParser, rules: list[tuple[str, str]], style_sheet: str, shown: set[str]
 ) -> None:
     """Only rules for one class or id, outside @media, that no other rule mentions: those cannot be overruled."""
-    hiding = [rule for rule in rules if _look(rule[1].strip()) in (_Look.GONE, _Look.UNREADABLE)][:_MOST_RULES]
+    hiding = [rule for rule in rules if _look(rule[1].strip()) in _HIDING][:_MOST_RULES]
     if not hiding:
         return
     mentions = Counter(name for selector, _ in rules for name in _names(selector))
@@ -145,7 +153,7 @@ def _has_own_look(node: LexborNode, resized: set[str], by_visibility: bool) -> b
     attributes = node.attrs
     style = attributes.get("style") or ""
     look = _look(style)
-    if look in (_Look.UNREADABLE, _Look.GONE):  # it has its own turn
+    if look in _HIDING:  # it has its own turn
         return True
     if by_visibility:
         return "visible" in style.lower() or _is_among(node, resized)

@@ -64,9 +64,10 @@ def test_text_that_only_looks_hidden_is_visible(html):
         "<div>" * 30_000,
         "<p>" + "".join(f"<b id={number}>" for number in range(1500)) + "<p> " * 1500,
         "<p " + " ".join(f"a{number}" for number in range(30_000)) + ">",
+        "<a " * 199 + 'x="' + "y" * 100_000 + '">',
         "<select>" + "<option selected>" * 5000 + "</select>",
     ],
-    ids=["nesting", "reopened tags", "attributes", "options"],
+    ids=["nesting", "reopened tags", "attributes", "tags in a tag", "options"],
 )
 def test_a_page_too_costly_to_parse_is_still_read(filler):
     page = read(f'{filler}<a href="https://example.net/">of<b>f</b>&#{"0" * 5000}101;r</a>')

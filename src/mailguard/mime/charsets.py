@@ -10,7 +10,7 @@ _ASCII_WORDS = re.compile(rb' [A-Za-z]{2,30}+(?: [A-Za-z]{2,30}+ |="?[a-z]{3})')
 def decode(data: bytes, charset: str = "") -> str:
     """Spammers claim UTF-16 or the like for ASCII, to turn it into noise. A charset that loses words is a lie."""
     text = _as_declared(data, charset) if charset else _as_detected(data)
-    words = _ASCII_WORDS.search(data)
+    words = len(text) != len(data) and _ASCII_WORDS.search(data)
     return data.decode(errors="replace") if words and words[0].decode() not in text else text
 
 

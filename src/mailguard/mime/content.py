@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, repeat
 from urllib.parse import unquote_to_bytes
 
 from mailguard import limits, pictures
@@ -80,7 +80,7 @@ class Content:
             text = self._read_page(text)
         else:
             text = self._without_armour(text) if "-----BEGIN PGP M" in text else text
-            self._add_links(Link(url[0], "") for url in _URL.finditer(text))
+            self._add_links(map(Link, _URL.findall(text), repeat("")))
         if text := text.strip():
             is_body = not part.is_attached and (is_page or part.media_type in ("text/plain", ""))
             self.pages_with_text += is_page and is_body

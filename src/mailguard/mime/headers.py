@@ -26,7 +26,7 @@ _ADDRESS = re.compile(r"(?<![^\s<>\"(),;:])[^\s<>\"(),;:@]{1,100}@[^\s<>\"(),;:@
 _COMMENT = re.compile(r"\([^()]*\)")
 _ANGLED = re.compile(r"<\s*([^<>@]{1,100}@[^<>@\s]{1,255})\s*>")
 # Stores and clients write these. They differ between copies of one message, and some give its folder away.
-_STORE_FIELDS = frozenset(
+STORE_FIELDS = frozenset(
     {"status", "x-status", "x-keywords", "x-uid", "x-uidl", "x-imap", "x-imapbase", "x-tuid", "content-length", "lines"}
     | {"x-mozilla-status", "x-mozilla-status2", "x-mozilla-keys", "x-account-key", "x-gmail-labels", "x-gm-thrid"}
 )
@@ -69,15 +69,13 @@ def read_fields(block: bytes) -> PyMimePartMetadata:
 
 
 def by_name(fields: PyMimePartMetadata) -> dict[str, list[str]]:
-    """With names in lower case, and without what stores add."""
+    """With names in lower case."""
     written = fields.headers
     headers = dict(zip(map(str.lower, written), written.values(), strict=True))
     if len(headers) < len(written):  # one name in two spellings
         headers = {}
         for name, values in written.items():
             headers.setdefault(name.lower(), []).extend(values)
-    for name in _STORE_FIELDS.intersection(headers):
-        del headers[name]
     return headers
 
 

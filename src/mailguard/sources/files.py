@@ -37,7 +37,7 @@ class MailFile(NamedTuple):
     marks: Mark = Mark.NONE
 
     def place(self, key: str = "", marks: Mark = Mark.NONE) -> Place:
-        return Place(self.path, key, self.folder.name, self.folder.role, self.marks | marks)
+        return Place(self.path, key, self.folder.name, self.folder.role, marks or self.marks)
 
     def open(self) -> BufferedIOBase:
         return gzip.open(self.path) if self.is_gzip else open(self.path, "rb")  # noqa: PTH123
@@ -133,8 +133,12 @@ def _read_messages(file: MailFile) -> Iterable[Mail]:
     """One message, unless a file named .eml turns out to be an mbox of several."""
     if file.size > MAX_MESSAGE_BYTES:
         return [Mail(file.place(), None, (TOO_LARGE,))]
-    with file.open() as stream:
-        data = _read_to_limit(stream) if file.is_gzip else stream.read()
+    if file.is_gzip:
+        with file.open() as stream:
+            data = _read_to_limit(stream)
+    else:
+        with open(file.path, "rb", 0) as unbuffered:  # noqa: PTH123
+            data = unbuffered.read()
     # Dovecot's zlib plugin compresses each file and leaves its name alone.
     if data.startswith(GZIP_START) and not file.is_gzip:
         return _read_messages(file._replace(is_gzip=True))

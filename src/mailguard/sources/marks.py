@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
+from functools import lru_cache
 from pathlib import Path
 
 from mailguard.sources.mail import Mark, Place, Role
@@ -38,8 +39,13 @@ def maildir_name(file_name: str) -> str:
 
 
 def maildir_marks(file_name: str, not_junk_letters: str = "") -> Mark:
+    return _marks_of_letters(info[1], not_junk_letters) if (info := _MAILDIR_INFO.search(file_name)) else Mark.NONE
+
+
+@lru_cache(maxsize=256)
+def _marks_of_letters(letters: str, not_junk_letters: str) -> Mark:
     marks = Mark.NONE
-    for letter in info[1] if (info := _MAILDIR_INFO.search(file_name)) else "":
+    for letter in letters:
         marks |= Mark.NOT_JUNK if letter in not_junk_letters else _MAILDIR_FLAGS.get(letter, Mark.NONE)
     return marks
 
