@@ -54,6 +54,7 @@ def command(
     if keep_watching:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
+            note(f"Watching {credentials.account.address}" + ("." if move_spam else ", without moving anything."))
             _follow(watch(credentials, scope, make_sweep, note), as_json)
         return
     sweep = make_sweep(scope)

@@ -1,6 +1,8 @@
 """`mailguard scan --move-spam`."""
 
 import sys
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,12 +23,17 @@ def move_spam_in(
     *,
     yes: bool,
 ) -> None:
-    sweeps = []
+    accounts: defaultdict[Path, list[Path | None]] = defaultdict(list)
     for root, maildir in (account for path in paths for account in accounts_at(path)):
-        store = MaildirStore(root)
-        own = replace(scope, folders=(store.name_of(maildir),)) if maildir and not scope.folders else scope
-        choose_folders(store, own)  # fail before any account is changed
-        sweeps.append((Sweep(own, make_scanner, moving.confirmation(yes)), store))
+        accounts[root].append(maildir)
+    sweeps, began = [], time.time()
+    for root, maildirs in accounts.items():
+        store, names = MaildirStore(root), list[str]()
+        for maildir in maildirs:
+            own = replace(scope, folders=(store.name_of(maildir),)) if maildir and not scope.folders else scope
+            names += (folder.name for folder in choose_folders(store, own)[0])  # fails before any account is changed
+        sweep = Sweep(replace(scope, folders=tuple(names)), make_scanner, moving.confirmation(yes), began)
+        sweeps.append((sweep, store))
 
     def results() -> Iterator[Result]:
         for sweep, store in sweeps:

@@ -64,6 +64,8 @@ def scope_of(
 ) -> Scope:
     if since and everything:
         raise MailguardError("--since and --all cannot be combined. Choose one.")
+    if since and since > datetime.now():
+        raise MailguardError(f"--since {since:%Y-%m-%d} is in the future. Give today or an earlier day.")
     earliest = EVER if everything else start_of(since.date()) if since else None
     return Scope(tuple(folders or ()), junk, earliest, rescan, move)
 
@@ -97,6 +99,8 @@ def confirmation(yes: bool) -> "Confirm":
 
 
 def summarise(tally: "Tally", *, changes_only: bool = False) -> None:
+    if tally.reach and not changes_only:
+        note(_reach(tally))
     if tally.learned_spam:
         note(f"Learned as spam: {count(tally.learned_spam, 'message')} that you moved to {tally.junk}.")
     if tally.learned_ham:
@@ -111,6 +115,15 @@ def summarise(tally: "Tally", *, changes_only: bool = False) -> None:
         note(f"Not moved: {count(tally.waiting, 'message')} judged spam. --move-spam moves them.")
     if tally.too_old and not changes_only:
         note(f"Not moved: {count(tally.too_old, 'older message')} judged spam. --since or --all takes them in.")
+
+
+def _reach(tally: "Tally") -> str:
+    """Without it, "0 messages" would puzzle someone whose inbox is full."""
+    folders, since = ", ".join(tally.reach), max(tally.reach.values())
+    looked = f"Looked at {folders}" + (f" back to {datetime.fromtimestamp(since):%Y-%m-%d}" if since else "")
+    if not tally.is_first:
+        return f"{looked}, for mail that no earlier run has seen. --rescan takes in the rest."
+    return f"{looked}. --since or --all goes further." if since else f"{looked}."
 
 
 def counted(results: Iterable[Result]) -> Iterator[Result]:

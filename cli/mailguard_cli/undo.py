@@ -23,10 +23,13 @@ def command(yes: moving.YesOption = False, *, account: AccountOptions) -> None:
     chosen = account.resolve() if account else None
     with open_state(create=False) as state:
         last = journal.last_run(state, chosen.address if chosen else None)
-    if last is None:
+    if not last:
         say("There is nothing to undo.")
-        return
-    run, address = last
+    for run, address in last:
+        _put_back(run, address, chosen, yes=yes)
+
+
+def _put_back(run: float, address: str, chosen: Account | None, *, yes: bool) -> None:
     agreed: bool | None = None
 
     def confirm(moves: Sequence[journal.Move]) -> bool:

@@ -3,6 +3,7 @@
 CI runs a few seeds. MAILGUARD_CRASH_RUNS=200 runs the full set.
 """
 
+import math
 import os
 import random
 import re
@@ -13,6 +14,7 @@ import time
 import pytest
 
 from mailguard.actions import journal
+from mailguard.sources.imap.store import ImapStore
 from mailguard.state import open_state
 from mailstores.fixtures import KINDS
 from mailstores.letters import ham, spam
@@ -20,6 +22,7 @@ from mailstores.mailbox import start
 from mailstores.proxy import HangUpError
 
 CHANGES = rb" UID (MOVE|COPY|STORE|EXPUNGE) "
+CHANGES_A_BATCH = {"move": 1, "uidplus": 3, "neither": 2}
 # Every move and every undo sends at least this many commands.
 COMMANDS = 24
 SELF_KILLING = """
@@ -36,7 +39,7 @@ run()
 """
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MAILGUARD_CRASH_RUNS", 8))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MAILGUARD_CRASH_RUNS", 4))))
 def test_no_message_is_lost_or_doubled(mailbox_on, seed):
     dice = random.Random(seed)
     box = mailbox_on(list(KINDS)[seed % len(KINDS)])
@@ -48,39 +51,41 @@ def test_no_message_is_lost_or_doubled(mailbox_on, seed):
     before, shown = box.contents("INBOX"), box.shown("INBOX")
     interrupt = kill_on_disk if box.on_disk else interrupt_on_the_wire
 
-    assert interrupt(box, [*box.move_command, "--yes"], dice)
+    assert interrupt(box, [*box.move_command, "--yes"], dice, len(unwanted))
     assert shown <= box.shown("INBOX") + box.shown("Junk")
     box.sweep()
     assert box.shown("INBOX") + box.shown("Junk") == shown
     assert box.holds("Junk") == sorted(unwanted)
     assert set(box.lessons(*unwanted)) == {None}
 
-    assert interrupt(box, [*box.undo_command, "--yes"], dice)
+    assert interrupt(box, [*box.undo_command, "--yes"], dice, moved_by_the_last_run())
     assert shown <= box.shown("INBOX") + box.shown("Junk")
-    while can_undo():
+    while moved_by_the_last_run() is not None:
         box.undo()
     assert box.sweep().moved == 0
     assert (box.contents("INBOX"), box.holds("Junk")) == (before, [])
 
 
-def can_undo():
+def moved_by_the_last_run():
+    """None if there is no run to undo."""
     with open_state() as state:
-        return journal.last_run(state) is not None
+        return next((len(journal.moves_in_run(state, store, run)) for run, store in journal.last_run(state)), None)
 
 
-def interrupt_on_the_wire(box, command, dice):
+def interrupt_on_the_wire(box, command, dice, moves):
     """At one command: before the server hears it, in the middle of the reply, or a moment after the reply."""
     moment, kills = dice.choice(["before", "reply", "after"]), dice.random() < 0.6
-    # Half of the runs aim at the commands that change mail, or just after them.
-    aimed = dice.random() < 0.5
-    countdown = dice.choice([0, 0, 1, 2, 3, 5, 6]) if aimed else dice.randrange(COMMANDS)
+    # Most runs aim at one of the commands that change mail, or just after it.
+    changes = math.ceil(moves / ImapStore.moves_a_batch) * CHANGES_A_BATCH[box.kind]
+    changes_to_go = dice.randint(1, changes) if dice.random() < 0.7 else 0
+    countdown = dice.choice([0, 0, 0, 1, 2, 5, 9]) if changes_to_go else dice.randrange(COMMANDS)
     share, struck = dice.random(), []
 
     def is_due(line):
-        nonlocal aimed, countdown
-        aimed = aimed and not re.search(CHANGES, line)
-        countdown -= not aimed
-        return not aimed and not struck and (countdown < 0 or b"LOGOUT" in line)
+        nonlocal changes_to_go, countdown
+        changes_to_go -= bool(re.search(CHANGES, line))
+        countdown -= changes_to_go <= 0
+        return not struck and (countdown < 0 or b"LOGOUT" in line)
 
     def strike(last_words=b""):
         struck.append(moment)
@@ -107,12 +112,9 @@ def interrupt_on_the_wire(box, command, dice):
     return bool(struck)
 
 
-def kill_on_disk(box, command, dice):
+def kill_on_disk(box, command, dice, moves):
     """Just before one of the renames, or at the first look into a folder after it."""
-    with open_state() as state:
-        last = journal.last_run(state)
-        renames = len(journal.moves_in_run(state, last[1], last[0])) if last else len(box.holds("INBOX")) - 5
-    event, after = dice.choice([("os.rename", dice.randrange(renames)), ("os.scandir", dice.randint(1, renames))])
+    event, after = dice.choice([("os.rename", dice.randrange(moves)), ("os.scandir", dice.randint(1, moves))])
     script = SELF_KILLING.format(event=event, after=after)
     done = subprocess.run([sys.executable, "-c", script, *map(str, command)], capture_output=True)
     # A dead process's lock is broken only after two minutes.

@@ -53,6 +53,16 @@ def test_spam_goes_to_the_junk_of_its_own_account(tree, names, path, after):
     assert counts(root, *names) == after
 
 
+def test_one_undo_covers_every_account_and_folder_of_a_run(tree, mailguard):
+    names = ["work/INBOX", "work/Lists", "work/Junk", "own/INBOX", "own/Junk"]
+    root = tree(*names)
+    paths = [root / name for name in ("work", "work/Lists", "work/INBOX", "own")]
+    move_spam_in(paths, Scope(move=True), Scanner.for_user, list, yes=False)
+    assert counts(root, *names) == [0, 0, 2, 0, 1]
+    assert mailguard("undo", "--yes").returncode == 0
+    assert counts(root, *names) == [1, 1, 0, 1, 0]
+
+
 def test_a_moved_file_keeps_bytes_date_and_flags_but_not_its_uid(tree, mailguard):
     root = tree("INBOX", "Junk")
     (file,) = (root / "INBOX/cur").iterdir()

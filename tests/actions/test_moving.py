@@ -3,15 +3,16 @@
 import json
 import time
 from collections import Counter
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
 
 from mailguard.actions import journal
 from mailguard.actions.scope import EVER
-from mailguard.errors import SourceError
+from mailguard.errors import MailguardError, SourceError
 from mailguard.message import parse
 from mailguard.state import open_state
+from mailguard_cli.moving import scope_of
 from mailstores.letters import ham, letter, spam
 
 
@@ -34,6 +35,7 @@ def test_spam_moves_once_with_its_bytes_and_flags_and_undo_restores_it(any_mailb
     done = mailguard(*box.move_command)
 
     assert (done.returncode, "Moved 4 messages to Junk" in done.stderr) == (0, True), done.stderr
+    assert "Looked at INBOX back to 20" in done.stderr
     assert box.contents("Junk") == junk + moved
     if box.kind == "neither":
         assert "only flagged as deleted" in done.stderr
@@ -113,6 +115,11 @@ def test_a_first_run_goes_back_thirty_days(box, mailguard):
     assert box.sweep(since=EVER).moved == 1
     box.undo()
     assert box.holds("Junk") == sorted([recent, old])
+
+
+def test_a_day_in_the_future_is_refused():
+    with pytest.raises(MailguardError, match="in the future"):
+        scope_of(None, None, datetime.now() + timedelta(2), everything=False, rescan=False, move=True)
 
 
 def test_old_mail_that_is_brought_into_the_inbox_later_stays(box):

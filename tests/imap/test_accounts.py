@@ -1,5 +1,6 @@
 """Logging in, secrets, TLS, and the first-run questions."""
 
+import base64
 import logging
 import os
 import pty
@@ -38,6 +39,17 @@ def test_the_secret_reaches_no_log_traceback_or_file(mailbox, caplog, home):
         mailbox.sweep()
     assert PASSWORD not in caplog.text + "".join(traceback.format_exception(refused.value))
     assert not [file for file in home.rglob("*") if file.is_file() and PASSWORD.encode() in file.read_bytes()]
+
+
+def test_a_secret_that_the_server_repeats_in_quotes_or_base64_is_hidden(mailbox, monkeypatch):
+    monkeypatch.setenv("MAILGUARD_PASSWORD", secret := 'first"second\\third')
+    encoded = base64.b64encode(f"\0{mailbox.user}\0{secret}".encode())
+    page = b" https://help.example/accounts/answer/185833 "
+    mailbox.proxy.on_command = lambda line: (
+        line.split()[0] + b" NO " + encoded + page + line if b"LOGIN" in line else None
+    )
+    with pytest.raises(AccountError, match=r'login: \*{3} https://\S+/185833 \S+ LOGIN \S+ "\*{3}"'):
+        mailbox.sweep()
 
 
 def test_a_password_beyond_ascii(mailbox, monkeypatch):

@@ -140,6 +140,38 @@ def test_a_copy_that_is_acknowledged_but_not_made_costs_no_original(mailbox_on):
     assert box.holds("INBOX") == sorted(unwanted)
 
 
+def test_nothing_is_copied_from_a_folder_that_keeps_no_deleted_flag(mailbox_on):
+    box = mailbox_on("uidplus")
+    unwanted = box.add(spam(1))
+    box.proxy.on_reply = lambda line, reply: re.sub(rb"(PERMANENTFLAGS .*)\\Deleted ", rb"\1", reply)
+    with pytest.raises(RefusedError, match="may not be taken out of INBOX"):
+        box.sweep()
+    assert (box.holds("INBOX"), box.holds("Junk")) == (unwanted, [])
+
+
+@pytest.mark.parametrize("kind", ["uidplus", "neither"])
+def test_an_original_flagged_while_it_is_copied_stays_and_is_not_doubled(mailbox_on, kind):
+    box = mailbox_on(kind)
+    flagged, other = box.add(spam(2))
+    box.proxy.once(SENDING, lambda tag: box.flag(flagged, "\\Flagged"))
+    assert box.sweep().moved == 1
+    assert (box.holds("INBOX"), box.holds("Junk")) == ([flagged], [other])
+    box.undo()
+    assert (box.holds("INBOX"), box.holds("Junk")) == (sorted([flagged, other]), [])
+
+
+def test_a_server_that_always_stalls_does_not_keep_a_run_going_for_ever(mailbox, monkeypatch):
+    def stall(line):
+        if b"EXAMINE" in line and len(mailbox.notices) < 9:
+            raise HangUpError
+
+    monkeypatch.setattr(retries, "_HEALTHY_SECONDS", 0)
+    mailbox.proxy.on_command = stall
+    with pytest.raises(UnavailableError):
+        mailbox.sweep()
+    assert len(mailbox.notices) == retries.RETRIES
+
+
 @servers
 @pytest.mark.parametrize("moment", [rb"RFC822\.SIZE", BODIES, SENDING])
 def test_a_message_that_vanishes_costs_only_itself(mailbox_on, kind, moment):

@@ -78,6 +78,7 @@ def test_train_reads_the_account_and_leaves_out_mailguards_own_moves(mailbox, ma
         "train", "--imap", *mailbox.options, "--method", "ngram", "--from-scratch", "--model", tmp_path / "m"
     )
     assert done.returncode == 0, done.stderr
-    print(done.stdout, done.stderr)
+    assert "Read 60 legitimate and 60 spam" in done.stderr
+    assert "Left out 7 " in done.stderr
     assert (tmp_path / "m/manifest.json").exists()
     assert (mailbox.contents("INBOX"), mailbox.contents("Junk")) == before

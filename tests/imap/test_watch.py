@@ -36,6 +36,7 @@ def test_idle_moves_new_spam_allows_undo_and_stops_on_sigterm(mailbox, mailguard
         assert eventually(lambda: mailbox.proxy.sent(rb" IDLE"))
         unwanted = mailbox.add(spam(1))
         assert json.loads(process.stdout.readline())["verdict"] == "spam"
+        assert process.stderr.readline().startswith("Watching imap://")
         assert process.stderr.readline().startswith("Moved 1 message")
         assert mailguard(*mailbox.undo_command, "--yes").returncode == 0
         later = mailbox.add(spam(1, 1))

@@ -105,7 +105,7 @@ class Mailbox:
 
     def undo(self):
         with open_state() as state:
-            run, _ = journal.last_run(state)
+            ((run, _),) = journal.last_run(state)
         self._with_store(lambda store: [undo(store, run, lambda moves: True)])
 
     def _log_in(self):

@@ -75,13 +75,14 @@ def finish(state: sqlite3.Connection, store: str) -> None:
     state.commit()
 
 
-def last_run(state: sqlite3.Connection, store: str | None = None) -> tuple[float, str] | None:
-    """When the last run that can be undone began, and in which store."""
+def last_run(state: sqlite3.Connection, store: str | None = None) -> list[tuple[float, str]]:
+    """When the last run that can be undone began, with each store that it changed. Empty if there is none."""
     runs = state.execute(
         "SELECT max(run), store FROM moves WHERE status = ? GROUP BY store", (Status.MOVED,)
     ).fetchall()
     runs += [(move.run, move.store) for move in moves_under_way(state)]
-    return max(((run, address) for run, address in runs if store in (None, address)), default=None)
+    ordered = sorted({(run, address) for run, address in runs if store in (None, address)})
+    return [(run, address) for run, address in ordered if run == ordered[-1][0]]
 
 
 def record(state: sqlite3.Connection, move: Move, status: Status) -> None:

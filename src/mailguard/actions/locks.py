@@ -14,7 +14,7 @@ WAIT_SECONDS = 5.0
 @contextmanager
 def exclusive(address: str) -> Iterator[None]:
     """The lock is SQLite's on an empty file: it works on every platform, and ends with its process."""
-    path = home.data_folder() / f"{hashlib.sha256(ascii(address).encode()).hexdigest()[:16]}.lock"
+    path = home.data_folder() / f"{hashlib.sha256(ascii(address.casefold()).encode()).hexdigest()[:16]}.lock"
     home.create_private(path)
     with closing(sqlite3.connect(path, timeout=WAIT_SECONDS)) as lock:
         try:

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 from mailguard.actions import hands, journal
@@ -11,7 +11,7 @@ from mailguard.actions.checkpoints import Checkpoint, Suspect
 from mailguard.actions.judging import Judged, judge
 from mailguard.actions.locks import exclusive
 from mailguard.actions.scope import Scope, choose_folders, first_run_since
-from mailguard.actions.transfers import MOVES_A_BATCH, PROTECTED, carry, settle
+from mailguard.actions.transfers import PROTECTED, carry, settle
 from mailguard.chunks import chunks
 from mailguard.fusion import Verdict
 from mailguard.scanner import Result, Scanner
@@ -28,8 +28,13 @@ Confirm = Callable[[int, Iterable[Suspect]], bool]
 
 @dataclass
 class Tally:
-    """`waiting` is spam that --move-spam would move, `too_old` what it would need --since or --all for."""
+    """`waiting` is spam that --move-spam would move, `too_old` what it would need --since or --all for.
 
+    `reach` is how far back the run went in each folder, and `is_first` whether any of them had not been seen before.
+    """
+
+    reach: dict[str, float] = field(default_factory=dict)
+    is_first: bool = False
     junk: str = ""
     learned_spam: int = 0
     learned_ham: int = 0
@@ -41,14 +46,16 @@ class Tally:
 
 
 class Sweep:
-    """`run` may be called again on a new connection after a failure, and is then still the same run to `undo`."""
+    """To `undo`, sweeps that `began` together are one run. So is a `run` called again after a failure."""
 
-    def __init__(self, scope: Scope, make_scanner: Callable[[], Scanner], confirm: Confirm) -> None:
+    def __init__(
+        self, scope: Scope, make_scanner: Callable[[], Scanner], confirm: Confirm, began: float | None = None
+    ) -> None:
         self.scope = scope
         self.tally = Tally()
         self.positions: dict[str, Position] = {}
         self._make_scanner, self._confirm = make_scanner, confirm
-        self._began = self._taught_at = time.time()
+        self._began = self._taught_at = began or time.time()
         self._scanner: Scanner | None = None
         self._must_reset = scope.rescan
         self._approved = MOVES_WITHOUT_ASKING
@@ -62,6 +69,8 @@ class Sweep:
             checkpoints = [Checkpoint(state, store, folder.name) for folder in sources]
             self.positions = {checkpoint.folder: checkpoint.position for checkpoint in checkpoints}
             since = {checkpoint: self._since(checkpoint) for checkpoint in checkpoints}
+            self.tally.reach = {checkpoint.folder: earliest for checkpoint, earliest in since.items()}
+            self.tally.is_first |= any(checkpoint.since is None for checkpoint in checkpoints)
             # Until a transfer is settled, its copies would look like the user's doing.
             if junk and not journal.unfinished(state, store.address):
                 self.tally.junk = junk.name
@@ -143,7 +152,7 @@ class Sweep:
     ) -> Iterator[Result]:
         """Go over spam from earlier runs. Before it is moved it is judged again, by today's model and corrections."""
         stale = (s for s in checkpoint.suspects() if s.judged_at != self._taught_at and s.arrived >= since)
-        for suspects in chunks(stale, 500):
+        for suspects in chunks(stale, store.moves_a_batch):
             entries = self._movable(state, store, checkpoint, suspects)
             reported = {suspect.key for suspect in suspects if suspect.judged_at >= self._began}
             for batch in self._judge(store, checkpoint.folder, entries.values() if self.scope.move else ()):
@@ -186,7 +195,7 @@ class Sweep:
         try:
             for checkpoint in since:
                 origin = (self._began, store.address, checkpoint.folder, checkpoint.position.epoch)
-                for suspects in chunks(planned(checkpoint), MOVES_A_BATCH):
+                for suspects in chunks(planned(checkpoint), store.moves_a_batch):
                     entries = self._movable(state, store, checkpoint, suspects)
                     moves = {
                         s.key: journal.Move(

@@ -7,6 +7,7 @@ store's answer. A run that was cut off is finished by the same reading.
 import signal
 import sqlite3
 import threading
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,7 +19,6 @@ from mailguard.errors import RefusedError, UnavailableError
 from mailguard.sources.mail import Mark
 from mailguard.sources.store import Entry, Store, still_there
 
-MOVES_A_BATCH = 100
 # The user has shown that they want this mail.
 PROTECTED = Mark.FLAGGED | Mark.ANSWERED | Mark.NOT_JUNK
 
@@ -71,6 +71,9 @@ def settle(state: sqlite3.Connection, store: Store) -> dict[str, Move]:
     wanted = Mark.NONE if transfer.is_undo else PROTECTED
     movable = {key for key, entry in present.items() if not entry.marks & wanted}
     store.remove(transfer.source, [key for key in copies if key in movable])
+    # Where the user has marked an original since it was copied, it is the copy that goes.
+    kept = [key for key, entry in present.items() if key not in movable and Mark.DELETED not in entry.marks]
+    store.remove(transfer.target, [copies.pop(key) for key in kept if key in copies])
 
     for key, move in transfer.moves.items():
         if target and key in copies:
@@ -109,17 +112,16 @@ def _copies(
         entries = store.entries(target.folder, since=min(move.arrived for move in transfer.moves.values()))
     new = (entry for entry in entries if Mark.DELETED not in entry.marks and not target.has_seen(entry.key))
     # Of two identical messages, one copy belongs to the one that has left.
-    awaited = sorted((key for key in transfer.moves if key not in copies), key=lambda key: key in present)
+    awaited: defaultdict[str, deque[str]] = defaultdict(deque)
+    for key in sorted((key for key in transfer.moves if key not in copies), key=lambda key: key in present):
+        awaited[transfer.moves[key].delivery].append(key)
     unread_sizes = set()
     for entry, message in read_messages(store, target.folder, new):
         if message is None:
             unread_sizes.add(entry.size)
-            continue
-        delivery = delivery_of(message)
-        if key := next((key for key in awaited if transfer.moves[key].delivery == delivery), None):
-            awaited.remove(key)
-            copies[key] = entry.key
-    if any(present[key].size in unread_sizes for key in awaited if key in present):
+        elif keys := awaited[delivery_of(message)]:
+            copies[keys.popleft()] = entry.key
+    if any(entry.size in unread_sizes for key, entry in present.items() if key not in copies):
         raise UnavailableError(f"A copy in {target.folder} cannot be read, so its original stays. Run again.")
     return copies, not unread_sizes
 

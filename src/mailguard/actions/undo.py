@@ -10,11 +10,11 @@ from mailguard.actions.hands import watch_junk
 from mailguard.actions.identity import read_messages
 from mailguard.actions.journal import Move, Status
 from mailguard.actions.locks import exclusive
-from mailguard.actions.transfers import MOVES_A_BATCH, carry, settle
+from mailguard.actions.transfers import carry, settle
 from mailguard.chunks import chunks
 from mailguard.errors import SourceError
 from mailguard.learning import learn
-from mailguard.sources.store import Store, still_there
+from mailguard.sources.store import Store, in_batches, still_there
 from mailguard.state import open_state
 
 
@@ -38,7 +38,7 @@ def undo(store: Store, run: float, confirm: Callable[[Sequence[Move]], bool]) ->
                 continue
             junk = Checkpoint(state, store, target, is_junk=True)
             watch_junk(state, store, junk, min(move.arrived for move in group))
-            for batch in chunks(group, MOVES_A_BATCH):
+            for batch in chunks(group, store.moves_a_batch):
                 carry(state, store, target, source, _learned_as_ham(state, store, junk, batch), is_undo=True)
 
 
@@ -53,8 +53,9 @@ def _learned_as_ham(state: sqlite3.Connection, store: Store, junk: Checkpoint, m
         else:
             journal.set_status(state, [move], Status.GONE)
     state.commit()
-    for _, message in read_messages(store, junk.folder, [entries[key] for key in found]):
-        if message:
-            learn(state, message, is_spam=False)
-            state.commit()
+    for batch in in_batches(entries[key] for key in found):
+        messages = [message for _, message in read_messages(store, junk.folder, batch) if message]
+        with state:
+            for message in messages:
+                learn(state, message, is_spam=False)
     return found

@@ -29,6 +29,8 @@ class MaildirStore:
 
     keeps_dates = False
     leaves_originals = False
+    # Each batch lists both folders in full.
+    moves_a_batch = 10_000
 
     def __init__(self, root: Path) -> None:
         self.address = str(root)

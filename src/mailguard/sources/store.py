@@ -56,6 +56,10 @@ class Store(Protocol):
     def leaves_originals(self) -> bool:
         """Whether `remove` can only flag mail as deleted."""
 
+    @property
+    def moves_a_batch(self) -> int:
+        """How many messages are journalled and moved at once."""
+
     def folders(self) -> Sequence[Folder]: ...
 
     def position(self, folder: str) -> Position: ...

@@ -98,7 +98,7 @@ def _log_in(client: IMAPClient, credentials: Credentials, secret: str) -> None:
     with plain_errors(credentials, "the login"):
         if credentials.account.token_command:
             client.oauth2_login(user, secret)
-        elif (user + secret).isascii():
+        elif (user + secret).isascii() and (user + secret).isprintable():
             client.login(client._imap._quote(user), secret)  # imaplib quotes the password only
         else:
             client.plain_login(user, secret)

@@ -1,6 +1,7 @@
 """Where an account's secret comes from. No message raised here holds the secret or a command's text."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable
 
@@ -9,6 +10,8 @@ from mailguard.errors import AccountError, UnavailableError
 
 PASSWORD_VARIABLE = "MAILGUARD_PASSWORD"
 _KEYRING_SERVICE = "mailguard"
+# Longer than any response code.
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}=*")
 
 
 class Credentials:
@@ -33,8 +36,10 @@ class Credentials:
         return self._secret
 
     def hidden_in(self, text: str) -> str:
-        """Some servers repeat a command that they refuse."""
-        return text.replace(self._secret, "***") if len(self._secret) > 3 else text
+        """Some servers repeat what they refuse: LOGIN with its backslashes, or AUTHENTICATE's base64."""
+        if len(letters := self._secret.replace("\\", "")) > 3:
+            text = re.sub(r"\\*".join(map(re.escape, letters)), "***", text)
+        return _BASE64.sub(lambda run: run[0] if run[0].islower() else "***", text)  # lower case is a help page's URL
 
     def remember(self) -> bool:
         """Put the password in the system keyring. False if there is none that works."""

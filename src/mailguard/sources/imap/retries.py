@@ -13,7 +13,7 @@ T = TypeVar("T")
 RETRIES = 3
 FIRST_PAUSE_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 300
-# A connection that lasted this long has done some work, so its loss starts the count afresh.
+# The loss of a connection that has given results and lasted this long starts the count afresh.
 _HEALTHY_SECONDS = 30
 
 
@@ -27,14 +27,16 @@ def persevere(
     """What `work` yields. After a failure that may pass it is called again on a new connection, and must resume."""
     failures, was_connected, hang_ups = 0, False, HangUps()
     while True:
-        connected_at = None
+        started_at, has_worked = time.monotonic(), False
         try:
             with open_store(credentials, hang_ups) as store:
-                connected_at, was_connected = time.monotonic(), True
-                yield from work(store)
+                was_connected = True
+                for result in work(store):
+                    has_worked = True
+                    yield result
                 return
         except UnavailableError as error:
-            if connected_at is not None and time.monotonic() - connected_at > _HEALTHY_SECONDS:
+            if has_worked and time.monotonic() - started_at > _HEALTHY_SECONDS:
                 failures = 0
             # A server that was never reached is more often mistyped than down.
             if not forever and (failures == RETRIES or (isinstance(error, UnreachableError) and not was_connected)):

@@ -39,6 +39,7 @@ def open_store(credentials: Credentials, hang_ups: HangUps | None = None) -> Ite
 
 class ImapStore:
     keeps_dates = True
+    moves_a_batch = 100
 
     def __init__(self, client: IMAPClient, credentials: Credentials, hang_ups: HangUps) -> None:
         self.address = credentials.account.address
@@ -46,6 +47,7 @@ class ImapStore:
         self._credentials = credentials
         self._hang_ups = hang_ups
         self._selected: str | None = None
+        self._can_delete = False
         self._epochs: dict[str, int] = {}
         with self._asking("its capabilities"):
             self._capabilities = {capability.decode() for capability in client.capabilities()}
@@ -97,6 +99,9 @@ class ImapStore:
     def send(self, folder: str, keys: Sequence[str], target: str) -> None:
         if keys:
             self._select(folder, writable=True)
+            # Such a server would make the copies, and answer OK to a flag that it does not keep.
+            if not self._can_delete and "MOVE" not in self._capabilities:
+                raise RefusedError(f"Mail may not be taken out of {folder}. Ask its administrator for that right.")
             with self._asking(f"to put mail in {target}"):
                 (self._client.move if "MOVE" in self._capabilities else self._client.copy)(keys, target)
 
@@ -146,6 +151,7 @@ class ImapStore:
         if self._epochs.setdefault(folder, epoch) != epoch:
             raise UnavailableError(f"The server has renumbered the mail in {folder}. Run again.")
         self._selected = folder
+        self._can_delete = DELETED.lower() in map(bytes.lower, status.get(b"PERMANENTFLAGS", [DELETED]))
         return Position(epoch, last), count
 
     def _open(self, folder: str) -> None:
