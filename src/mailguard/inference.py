@@ -28,4 +28,6 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
+        # On x86 without VNNI, the default 8-bit kernels overflow their 16-bit sums.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         return onnxruntime.InferenceSession(self._onnx, options, providers=["CPUExecutionProvider"])

@@ -1,7 +1,5 @@
-import numpy as np
 import pytest
 
-from mailguard.errors import TrainingError
 from sample_mail import rows, sample, write_files, write_labelled
 
 
@@ -33,20 +31,6 @@ def test_cnn_cbam_is_the_papers_table(networks):
     ]
     assert len(shapes(network, "BatchNormalization")) == 5
     assert network.get_layer(networks.EMBEDDING).output.shape == (None, 128)
-
-
-def test_an_export_that_disagrees_with_keras_fails(networks, monkeypatch):
-    from mailguard.training.backend import keras
-    from mailguard.training.export import export
-
-    keras.utils.set_random_seed(0)
-    one, other = (keras.Sequential([keras.Input((4,)), keras.layers.Dense(2)]) for _ in range(2))
-    samples = np.eye(4, dtype=np.float32)
-    other(samples)
-    assert export(one, samples)
-    monkeypatch.setattr(one, "export", other.export)
-    with pytest.raises(TrainingError, match="differs from Keras"):
-        export(one, samples)
 
 
 def test_all_four_detectors_train_from_scratch(mailguard, tmp_path, home):

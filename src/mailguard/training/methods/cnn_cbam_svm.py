@@ -29,6 +29,7 @@ VOTE: Vote | None = Vote(weight=0.8, lowest=-2, highest=10)
 EPOCHS = 10
 MIN_STEPS = 40
 SVM_COST = 1.0
+SAMPLES_FOR_EXPORT = 256
 
 
 def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None:
@@ -55,6 +56,7 @@ def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None
 
 
 def fit_network(draw: Draw, *, pictures_shown: int, run: Run, checkpoint: Path | None = None) -> bytes:
+    from mailguard.training import onnx_layouts
     from mailguard.training.export import export
     from mailguard.training.picture_network import BATCH, train_embedding
 
@@ -63,7 +65,8 @@ def fit_network(draw: Draw, *, pictures_shown: int, run: Run, checkpoint: Path |
         draw, steps=steps, seed=run.seed, progress=run.progress, checkpoint=checkpoint, record=run.record
     )
     random = np.random.default_rng(run.seed)
-    return export(network, network_input([draw(spam, random) for spam in (False, True) * 2]))
+    samples = [draw(number % 2 == 1, random) for number in range(min(steps, SAMPLES_FOR_EXPORT))]
+    return export(network, onnx_layouts.cnn_cbam, network_input(samples))
 
 
 def embed(network: bytes, pictures: Iterable[Image.Image], count: int, run: Run) -> Floats:

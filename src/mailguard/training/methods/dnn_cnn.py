@@ -31,6 +31,7 @@ MIN_STEPS, MAX_STEPS = 40, 2000
 # Hiding words at random keeps eight million weights from learning the messages by heart.
 WORD_DROPOUT = 0.25
 LABEL_SMOOTHING = 0.01
+SAMPLES_FOR_EXPORT = 512
 
 
 def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None:
@@ -57,7 +58,7 @@ def fit_counts(counts: Floats, words: Sequence[str], is_spam: Flags, weights: Fl
     run.progress("Choosing words for dnn-cnn", 0, None)
     from sklearn.ensemble import RandomForestClassifier
 
-    from mailguard.training import networks
+    from mailguard.training import networks, onnx_layouts
     from mailguard.training.backend import keras
     from mailguard.training.descent import descend
     from mailguard.training.export import export
@@ -86,8 +87,9 @@ def fit_counts(counts: Floats, words: Sequence[str], is_spam: Flags, weights: Fl
         learning_rate=0.0005,
         record=run.record,
     )
+    samples = inputs[np.random.default_rng(run.seed).permutation(len(inputs))[:SAMPLES_FOR_EXPORT]]
     return Part(
         settings={"vocabulary": [words[column] for column in chosen]},
-        network=export(network, batch(0)[0]),
+        network=export(network, onnx_layouts.dnn_cnn, samples),
         calibration=Calibration(),
     )
