@@ -92,6 +92,12 @@ def test_a_wrong_content_length_is_ignored(length):
     assert messages((SEPARATOR + raw + b"\n") * 3) == [raw] * 3
 
 
+def test_a_content_length_that_ends_in_mid_line_is_ignored():
+    """A worker that started there would find no separator, and the rest of the message would be lost."""
+    raw = b"Content-Length: 5\n\ntext " + SEPARATOR + b"Subject: quoted\n"
+    assert messages(SEPARATOR + raw) == [raw]
+
+
 def test_git_patches_are_messages_in_a_file_of_patches():
     assert len(messages((TRICKY_LINES[4] + b"\n\ntext\n\n") * 3)) == 3
 

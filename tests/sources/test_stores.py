@@ -142,6 +142,7 @@ def test_folders_are_named_as_the_client_shows_them(places, name, folder, role):
         (b"Category Promotions,\n Spam,Unread", Role.JUNK, Mark.NONE),
         (b"Papierkorb,Posteingang,Ungelesen", Role.TRASH, Mark.NONE),
         (b"=?UTF-8?B?%b?=" % base64.b64encode("迷惑メール,未読".encode()), Role.JUNK, Mark.NONE),
+        (b"=?ut\xff?q?Spam?=", Role.JUNK, Mark.SEEN),
         (b'"Eggs, Spam",Opened', Role.ARCHIVE, Mark.SEEN),
     ],
 )

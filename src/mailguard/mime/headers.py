@@ -83,13 +83,18 @@ def shown_text(decoded: str, name: bytes, block: bytes) -> str:
     """A field as clients show it. Spammers count on their decoding words that touch other text, which RFC 2047 bars."""
     if "=?" not in decoded and "\ufffd" not in decoded:
         return decoded
-    if b"=?" not in (field := _as_written(name, block)):
-        return decoded
+    field = _as_written(name, block)
+    return decode_words(field) if b"=?" in field else decoded
+
+
+def decode_words(field: bytes) -> str:
+    """A field's text, with its encoded words (RFC 2047) decoded."""
+    field = b" ".join(field[:_SHOWN_BYTES].split())
     try:
-        runs = decode_header(b" ".join(field.split()).decode("latin-1"))
+        runs = decode_header(field.decode("latin-1"))
     except HeaderParseError:
-        return decoded
-    return "".join(charsets.decode(run, charset or "") if isinstance(run, bytes) else decoded for run, charset in runs)
+        return charsets.decode(field)
+    return "".join(charsets.decode(run if isinstance(run, bytes) else field, charset or "") for run, charset in runs)
 
 
 def sender(block: bytes, written: str) -> tuple[str, str]:

@@ -2,13 +2,11 @@
 
 import csv
 import re
-from contextlib import suppress
 from dataclasses import replace
-from email.errors import HeaderParseError
-from email.header import decode_header, make_header
 from functools import lru_cache
 from pathlib import Path
 
+from mailguard.mime.headers import decode_words
 from mailguard.sources.mail import Mark, Place, Role
 from mailguard.sources.roles import role_of
 
@@ -107,8 +105,7 @@ def marks_of_bits(bits: int, meanings: dict[int, Mark]) -> Mark:
 
 
 def _with_labels(place: Place, header: str) -> Place:
-    with suppress(HeaderParseError, LookupError, ValueError):
-        header = str(make_header(decode_header(header))) if "=?" in header else header
+    header = decode_words(header.encode()) if "=?" in header else header
     labels = [label.strip() for label in next(csv.reader([" ".join(header.split())], skipinitialspace=True), [])]
     by_role = {role_of(label): label for label in labels}
     role = next((role for role in _LABEL_ORDER if role in by_role), None)

@@ -165,6 +165,6 @@ class _Window:
         end = self.base + head_end.end() + int(length[1])
         after = self.peek(end, _LOOK_AHEAD)
         line = after.lstrip(b"\r\n")
-        if end <= self.end and (not line or _is_separator(line, self.dialect)):
-            return end + len(after) - len(line)
-        return None
+        following = end + len(after) - len(line)
+        at_separator = self.peek(following - 1, 1) == b"\n" and _is_separator(line, self.dialect)
+        return following if end <= self.end and (not line or at_separator) else None
