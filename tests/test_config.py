@@ -67,6 +67,7 @@ def test_another_encoding_is_named(file, encoding):
         (ACCOUNT + 'port = "993"', "accounts.a.port must be a whole number, not text in quotes"),
         (ACCOUNT + "port = true", "must be a whole number, not true or false"),
         (ACCOUNT + "port = 99999", "between 1 and 65535"),
+        (ACCOUNT + "port = 993\nstarttls = true", "Drop one of the two"),
         (ACCOUNT + 'starttls = "false"', "must be true or false"),
         (ACCOUNT + 'password_command = "a"\ntoken_command = "b"', "Choose one"),
         (ACCOUNT.replace("h.example", "imaps://h.example"), "not a bare name"),

@@ -48,12 +48,12 @@ def command(
         credentials = credentials_for(account.resolve())
     folders, junk = folder or credentials.account.folders, junk or credentials.account.junk
     scope = moving.scope_of(folders, junk, since, everything=everything, rescan=rescan, move=move_spam)
-    make_sweep = partial(
-        Sweep, make_scanner=partial(Scanner.for_user, model, method=method), confirm=moving.confirmation(yes)
-    )
+    make_scanner = partial(Scanner.for_user, model, method=method)
+    make_sweep = partial(Sweep, make_scanner=make_scanner, confirm=moving.confirmation(yes))
     if keep_watching:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
+            make_scanner()  # a wrong model or method should show now, not when mail comes
             note(f"Watching {credentials.account.address}" + ("." if move_spam else ", without moving anything."))
             _follow(watch(credentials, scope, make_sweep, note), as_json)
         return

@@ -56,6 +56,8 @@ class Account:
             raise ConfigError(f"The host {self.host!r} is not a bare name such as imap.example.com. Correct it.")
         if self.port is not None and not 0 < self.port < 2**16:
             raise ConfigError(f"The port {self.port} is not between 1 and 65535. Correct it.")
+        if self.starttls and self.port == 993:
+            raise ConfigError("Port 993 speaks TLS from the start, so STARTTLS would hang. Drop one of the two.")
         if self.password_command and self.token_command:
             raise ConfigError("An account cannot have both a password command and a token command. Choose one.")
 

@@ -56,6 +56,9 @@ def test_a_password_beyond_ascii(mailbox, monkeypatch):
     monkeypatch.setenv("MAILGUARD_PASSWORD", UMLAUT_PASSWORD)
     mailbox.account = replace(mailbox.account, user="umlaut")
     assert mailbox.sweep().junk == "Junk"
+    monkeypatch.setenv("MAILGUARD_PASSWORD", os.fsdecode(UMLAUT_PASSWORD.encode("latin-1")))
+    with pytest.raises(AccountError, match="not UTF-8"):
+        mailbox.sweep()
 
 
 def test_where_the_password_comes_from(mailbox, monkeypatch):

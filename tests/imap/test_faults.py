@@ -140,6 +140,19 @@ def test_a_copy_that_is_acknowledged_but_not_made_costs_no_original(mailbox_on):
     assert box.holds("INBOX") == sorted(unwanted)
 
 
+@pytest.mark.parametrize(("capability", "left"), [(b"", 0), (b" X-GM-EXT-1", 1)])
+def test_a_move_that_the_server_left_half_done_is_finished_unless_it_has_labels(mailbox, capability, left):
+    def copy_and_die(tag):
+        mailbox.add(unwanted, "Junk")
+        raise HangUpError
+
+    unwanted = mailbox.add(spam(1))
+    mailbox.proxy.on_reply = lambda line, reply: reply.replace(b"IMAP4rev1", b"IMAP4rev1" + capability)
+    mailbox.proxy.once(SENDING, copy_and_die)
+    assert mailbox.sweep().moved == 1
+    assert (len(mailbox.contents("INBOX")), mailbox.holds("Junk")) == (left, unwanted)
+
+
 def test_nothing_is_copied_from_a_folder_that_keeps_no_deleted_flag(mailbox_on):
     box = mailbox_on("uidplus")
     unwanted = box.add(spam(1))

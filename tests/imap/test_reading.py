@@ -68,7 +68,7 @@ def test_a_lost_connection_repeats_nothing(mailbox):
     assert len(mailbox.notices) == 1
 
 
-def test_train_reads_the_account_and_leaves_out_mailguards_own_moves(mailbox, mailguard, tmp_path):
+def test_train_and_eval_read_the_account_and_leave_out_mailguards_own_moves(mailbox, mailguard, tmp_path):
     mailbox.add(ham(60), flags=["\\Seen"])
     mailbox.add(spam(60), "Junk")
     mailbox.add(spam(7, 100))
@@ -81,4 +81,6 @@ def test_train_reads_the_account_and_leaves_out_mailguards_own_moves(mailbox, ma
     assert "Read 60 legitimate and 60 spam" in done.stderr
     assert "Left out 7 " in done.stderr
     assert (tmp_path / "m/manifest.json").exists()
+    done = mailguard("eval", "--imap", *mailbox.options, "--model", tmp_path / "m")
+    assert (done.returncode, "Read 60 legitimate and 60 spam" in done.stderr) == (0, True), done.stderr
     assert (mailbox.contents("INBOX"), mailbox.contents("Junk")) == before

@@ -5,14 +5,16 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from imapclient import IMAPClient
+from imapclient import IMAPClient, SocketTimeout
 
 from mailguard.config import Account
 from mailguard.errors import AccountError, MailguardError, RefusedError, UnavailableError, UnreachableError
 from mailguard.sources.imap.credentials import Credentials
 
-TIMEOUT_SECONDS = 120
+_TIMEOUT = SocketTimeout(connect=30, read=120)
 
+# What Python makes of such bytes in an argument or the environment.
+_UNDECODED = re.compile("[\udc80-\udcff]")
 # Microsoft's wording, after NO or BAD.
 _THROTTLED = re.compile(r"Backoff Time: (\d+) milliseconds", re.IGNORECASE)
 _NOT_CONNECTED = "authenticated but not connected"
@@ -26,10 +28,10 @@ def connect(credentials: Credentials) -> Iterator[IMAPClient]:
     account = credentials.account
     context = _tls_context(account)
     secret = credentials.secret()
+    if _UNDECODED.search(account.user + secret):
+        raise AccountError("The user name or password is not UTF-8 text. Set it again in that encoding.")
     with plain_errors(credentials, "the connection"):
-        client = IMAPClient(
-            account.host, account.port, ssl=not account.starttls, ssl_context=context, timeout=TIMEOUT_SECONDS
-        )
+        client = IMAPClient(account.host, account.port, ssl=not account.starttls, ssl_context=context, timeout=_TIMEOUT)
     # imapclient has every line and body formatted for its debug log, the login among them.
     client._imap.debug = 0
     try:

@@ -106,8 +106,8 @@ class ImapStore:
                 (self._client.move if "MOVE" in self._capabilities else self._client.copy)(keys, target)
 
     def remove(self, folder: str, keys: Sequence[str]) -> None:
-        # After MOVE, what seems an original may be Gmail's one message under its old label.
-        if keys and "MOVE" not in self._capabilities:
+        # MOVE too leaves originals if the server dies halfway. But a label or a view shows the moved message itself.
+        if keys and not ("MOVE" in self._capabilities and (self.is_gmail or folder in self.views)):
             self._select(folder, writable=True)
             with self._asking(f"to take copied mail out of {folder}"):
                 self._client.add_flags(keys, [DELETED], silent=True)
