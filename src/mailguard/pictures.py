@@ -42,6 +42,8 @@ _TURNS = {
 # Larger bitmaps are shrunk strip by strip, which spares three full-size copies.
 _WHOLE_PIXELS = 8_000_000
 _STRIP_PIXELS = 1_000_000
+# Pillow enlarges a GIF's canvas to fit a later frame, which `inspect` cannot see and so cannot charge for.
+_MOST_GROWTH = 2
 
 ImageFile.LOAD_TRUNCATED_IMAGES = True
 # Pillow raises at twice this. It guards against GIF frames that outgrow their canvas.
@@ -173,12 +175,12 @@ def _animation(picture: Image.Image, count: int, side: int) -> list[Image.Image]
     """
     spaced = {(count - 1) * step // (FRAMES_SCORED - 1) for step in range(FRAMES_SCORED)}
     shown: dict[int, Image.Image] = {}
-    best, best_index, pixels = (-1.0, 0.0), 0, 0
+    best, best_index = (-1.0, 0.0), 0
+    most_pixels = _MOST_GROWTH * picture.width * picture.height
     try:
         for index in range(count):
             picture.seek(index)
-            pixels += picture.width * picture.height
-            if index and pixels > MAX_ANIMATION_PIXELS:
+            if picture.width * picture.height > most_pixels:
                 break
             picture.load()
             weight = (float(picture.info.get("duration") or 0), picture.convert("L").entropy())

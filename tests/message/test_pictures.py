@@ -93,6 +93,12 @@ def test_text_on_any_frame_of_an_animation_is_seen(kind, position):
     assert shows(saved(film[0], kind, save_all=True, append_images=film[1:], duration=100, lossless=True))
 
 
+def test_a_gif_frame_that_far_outgrows_its_canvas_is_not_decoded():
+    huge_frame = b"," + struct.pack("<4H", 0, 0, 7000, 7000) + b"\0\2\2\x44\1\0;"
+    data = saved(OFFER, "GIF")[:-1] + huge_frame
+    assert (len(frames(data, 64)), shows(data)) == (1, True)
+
+
 def test_tracking_pixels_are_not_scored():
     assert frames(saved(Image.new("RGB", (1, 1)), "GIF"), 64) == []
 
