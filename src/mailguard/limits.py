@@ -27,3 +27,7 @@ MAX_FRAMES = 1_000
 MAX_ANIMATION_PIXELS = 100_000_000
 # Of all pictures of a message, with plain JPEG counting an eighth.
 MAX_MESSAGE_PIXELS = 500_000_000
+MAX_PDF_BYTES = 100_000_000
+# For reading the words in one message's pictures and PDFs, which takes about a second and 250 MB.
+MAX_READING_SECONDS = 20
+MAX_READING_BYTES = 2_000_000_000

@@ -19,6 +19,7 @@ from mailguard.pictures import inspect, is_picture
 # What editors and delivery agents put before the first header.
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+>?From (?![ \t]*:).*+\n)?(?:\s++(?=[!-9;-~]{1,100}:[ \t]))?")
 _OUTLOOK_STARTS = (b"\xd0\xcf\x11\xe0", b"!BDN")
+_FEW_WORDS, _LONG_WORD = 40, 100
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Message:
     hidden_text: str = ""
     links: Sequence[Link] = ()
     pictures: Sequence[bytes] = ()
+    pdfs: Sequence[bytes] = ()
+    """Only where the text `is_short`: no others are read, and decoding them is costly."""
     remote_pictures: int = 0
     attachment_names: Sequence[str] = ()
     problems: Sequence[str] = ()
@@ -63,6 +66,12 @@ class Message:
         for picture in self.pictures:
             digest.update(picture)
         return digest.hexdigest()[:32]
+
+
+def is_short(text: str) -> bool:
+    """Whether the message may well be in its attachments. Scripts without spaces are measured in characters."""
+    words = text.split(None, _FEW_WORDS)
+    return len(words) <= _FEW_WORDS and sum(min(len(word), _LONG_WORD) for word in words) <= 10 * _FEW_WORDS
 
 
 def parse(raw: bytes) -> Message:
@@ -111,6 +120,7 @@ def parse_unguarded(raw: bytes) -> Message:
         hidden_text=" ".join(content.hidden_texts),
         links=content.links,
         pictures=content.pictures,
+        pdfs=walk.decoded_pdfs() if walk.pdfs and is_short(text) else (),
         remote_pictures=content.remote_pictures,
         attachment_names=content.attachment_names,
         problems=content.problems,

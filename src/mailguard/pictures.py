@@ -1,6 +1,7 @@
 """Picture bytes -> the frames that a mail client would show."""
 
 import io
+import math
 import re
 import warnings
 from collections.abc import Iterator
@@ -80,12 +81,22 @@ def frames(data: bytes, side: int) -> list[Image.Image]:
         if _is_tiny(picture):
             return []
         picture.draft("RGB", (2 * side, 2 * side))
-        count = _frames_read(picture)
-        return [_shown(picture, side)] if count == 1 else _animation(picture, count, side)
+        return _frames(picture, (side, side))
+
+
+def frames_in_shape(data: bytes, most_pixels: int) -> list[Image.Image]:
+    """As `frames`, but in the picture's own proportions, and reduced only if it has more pixels than that."""
+    with _opened(data) as (picture, _):
+        if _is_tiny(picture):
+            return []
+        factor = min((most_pixels / (picture.width * picture.height)) ** 0.5, 1)
+        size = (math.ceil(picture.width * factor), math.ceil(picture.height * factor))
+        picture.draft("RGB", size)
+        return _frames(picture, size)
 
 
 def scale(picture: Image.Image, side: int) -> Image.Image:
-    return picture.resize((side, side), Image.Resampling.BILINEAR, reducing_gap=3)
+    return _resized(picture, (side, side))
 
 
 @contextmanager
@@ -168,7 +179,12 @@ def _frames_read(picture: Image.Image) -> int:
         return affordable
 
 
-def _animation(picture: Image.Image, count: int, side: int) -> list[Image.Image]:
+def _frames(picture: Image.Image, size: tuple[int, int]) -> list[Image.Image]:
+    count = _frames_read(picture)
+    return [_shown(picture, size)] if count == 1 else _animation(picture, count, size)
+
+
+def _animation(picture: Image.Image, count: int, size: tuple[int, int]) -> list[Image.Image]:
     """The first, middle and last frames. Spam puts its text between decoys, so also the one that stays longest.
 
     Of frames that stay equally long, that is the one with most detail.
@@ -185,7 +201,7 @@ def _animation(picture: Image.Image, count: int, side: int) -> list[Image.Image]
             picture.load()
             weight = (float(picture.info.get("duration") or 0), picture.convert("L").entropy())
             if index in spaced or weight > best:
-                shown[index] = _shown(picture, side)
+                shown[index] = _shown(picture, size)
             if weight > best:
                 if best_index not in spaced:
                     del shown[best_index]
@@ -196,17 +212,22 @@ def _animation(picture: Image.Image, count: int, side: int) -> list[Image.Image]
     return list(shown.values())
 
 
-def _shown(picture: Image.Image, side: int) -> Image.Image:
+def _shown(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
     picture.load()
     turn = None
     with suppress(Exception):  # clients ignore broken EXIF data
         turn = _TURNS.get(picture.getexif().get(_ORIENTATION, 1))
-    flat = _on_white(picture) if picture.width * picture.height <= _WHOLE_PIXELS else _shrunk(picture, side)
-    return scale(flat if turn is None else flat.transpose(turn), side)
+    flat = _on_white(picture) if picture.width * picture.height <= _WHOLE_PIXELS else _shrunk(picture, size)
+    scaled = _resized(flat, size)
+    return scaled if turn is None else scaled.transpose(turn)
 
 
-def _shrunk(picture: Image.Image, side: int) -> Image.Image:
-    across, down = (max(length // (4 * side), 1) for length in picture.size)
+def _resized(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
+    return picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
+
+
+def _shrunk(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
+    across, down = (max(length // (4 * side), 1) for length, side in zip(picture.size, size, strict=True))
     small = Image.new("RGB", (-(-picture.width // across), -(-picture.height // down)))
     rows = down * max(_STRIP_PIXELS // (picture.width * down), 1)
     for top in range(0, picture.height, rows):

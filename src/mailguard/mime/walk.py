@@ -30,6 +30,7 @@ class Walk:
         self._parts = self._header_bytes = self._unwrapped_bytes = 0
         # Typed as something else but legible. They are read if the message has nothing more to show.
         self._mislabelled: list[Part] = []
+        self.pdfs: list[Part] = []
 
     def open(self, raw: bytes, head: Head, end: int) -> Part:
         """The part under `head`. One whose headers the library refuses is taken as raw text."""
@@ -54,6 +55,12 @@ class Walk:
         if not (self.content.texts or self.content.attached_texts or self.content.pictures):
             for part in self._mislabelled:
                 self.content.add_text(part, is_page=False)
+
+    def decoded_pdfs(self) -> list[bytes]:
+        pdfs = [self._decoded(part) for part in self.pdfs]
+        if any(len(pdf) > limits.MAX_PDF_BYTES for pdf in pdfs):
+            self.content.note(f"a PDF is larger than {limits.MAX_PDF_BYTES // 10**6} MB")
+        return [pdf for pdf in pdfs if len(pdf) <= limits.MAX_PDF_BYTES]
 
     def _read(self, part: Part, depth: int) -> None:
         media_type = part.media_type
@@ -101,6 +108,8 @@ class Walk:
         elif _PAGE_START.match(start) or not media_type:
             self.content.add_text(part, is_page=bool(_PAGE_START.match(start)))
         elif start.strip():
+            if b"%PDF-" in start or media_type == "application/pdf":
+                self.pdfs.append(part)
             if media_type.startswith("image/"):
                 self.content.note("a picture is damaged, or not a JPEG, PNG, GIF, WebP or BMP file")
             if not _BINARY.search(start):

@@ -84,7 +84,8 @@ class _Newest:
         fits = self._picture_bytes + _picture_bytes(message) <= PICTURE_BYTES_OF_A_CLASS
         if not fits or len(message.text) > _KEPT_CHARACTERS:
             whole = message
-            message = replace(message, text=message.text[:_KEPT_CHARACTERS], pictures=message.pictures if fits else ())
+            message = message if fits else replace(message, pictures=(), pdfs=())
+            message = replace(message, text=message.text[:_KEPT_CHARACTERS])
             vars(message)["fingerprint"] = whole.fingerprint  # still the same message
         self._picture_bytes += _picture_bytes(message)
         heapq.heappush(self.heap, (message.timestamp or 0, order, message, place))
@@ -94,7 +95,7 @@ class _Newest:
 
 
 def _picture_bytes(message: Message) -> int:
-    return sum(map(len, message.pictures))
+    return sum(map(len, (*message.pictures, *message.pdfs)))
 
 
 def _is_automatic(message: Message) -> bool:
