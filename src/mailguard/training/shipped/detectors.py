@@ -14,6 +14,7 @@ from mailguard.training.shipped.picture_sources import PictureSources
 
 PICTURES_SHOWN = 72_000
 PICTURES_FOR_SVM = 5000
+DRAWN_MAIL = [f"written/{kind}" for kind in ("finance", "institutions", "newsletters", "offers", "orders", "work")]
 
 
 def train_detectors(data: Path, written: Path, work: Path, run: Run) -> dict[str, Part]:
@@ -35,12 +36,12 @@ def train_detectors(data: Path, written: Path, work: Path, run: Run) -> dict[str
     return {
         "ngram": kept("ngram", lambda: trainer_of("ngram").fit(examples(), run, None)),
         "dnn-cnn": kept("dnn-cnn", lambda: trainer_of("dnn-cnn").fit(examples(), run, None)),
-        "cnn-cbam-svm": kept("cnn-cbam-svm", lambda: _train_pictures(data / "images", work, run)),
+        "cnn-cbam-svm": kept("cnn-cbam-svm", lambda: _train_pictures(data / "images", written, work, run)),
     }
 
 
-def _train_pictures(images: Path, work: Path, run: Run) -> Part:
-    sources = PictureSources(images)
+def _train_pictures(images: Path, written: Path, work: Path, run: Run) -> Part:
+    sources = PictureSources(images, [one.message.text for one in read_written(written) if one.source in DRAWN_MAIL])
     network = cnn_cbam_svm.fit_network(
         sources.draw, pictures_shown=PICTURES_SHOWN, run=run, checkpoint=work / "cnn-cbam.weights.h5"
     )

@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from mailguard.detectors.cnn_cbam_svm import SIDE
-from mailguard.pictures import PictureError, frames
+from mailguard.pictures import PictureError, frames, scale
 from mailguard.training.picture_variation import lay_over, vary
+from mailguard.training.shipped.drawn_pictures import page, poster
 
 # Chavda's first set is left out: its text is so faint that it teaches the network to suspect plain photos.
 SPAM_SHARES = {"dredze/spam": 0.72, "annadatha/spam": 0.2, "chavda2/spam": 0.08}
@@ -24,17 +25,26 @@ HAM_SHARES = {
 LEFT_OUT_SPAM = ("ish/spam",)
 LEFT_OUT_HAM = ("everyday/banners/ham", "everyday/logos/ham", "everyday/qr/ham")
 LAID_OVER_SHARE = 0.1
+DRAWN_SHARE, DRAWN_PICTURES = 0.18, 1600
+# The public sets were packed at about this short side, and sharpness must not tell drawn pictures from them.
+PACKED_SIDES = (144, 300)
 
 
 class PictureSources:
     """The training pictures, decoded at twice the network's size to leave room for cropping."""
 
-    def __init__(self, images: Path) -> None:
+    def __init__(self, images: Path, legitimate_texts: Sequence[str]) -> None:
         self.sets = {name: _decode(images / name) for name in SPAM_SHARES | HAM_SHARES}
+        random = np.random.default_rng(0)
+        usable = np.array([text for text in legitimate_texts if text.isascii()])
+        texts = ("\n".join(random.choice(usable, random.integers(1, 6))) for _ in range(DRAWN_PICTURES))
+        self.sets["drawn"] = [_drawn(text, self.sets["ish/ham"], random) for text in texts]
 
     def draw(self, spam: bool, random: np.random.Generator) -> Image.Image:
         if spam and random.random() < LAID_OVER_SHARE:
             picture = lay_over(self._pick("dredze/spam", random), self._pick("ish/ham", random), random)
+        elif not spam and random.random() < DRAWN_SHARE:
+            picture = self._pick("drawn", random)
         else:
             shares = SPAM_SHARES if spam else HAM_SHARES
             picture = self._pick(random.choice(list(shares), p=list(shares.values())), random)
@@ -42,6 +52,12 @@ class PictureSources:
 
     def _pick(self, name: str, random: np.random.Generator) -> Image.Image:
         return self.sets[name][random.integers(len(self.sets[name]))]
+
+
+def _drawn(text: str, photos: Sequence[Image.Image], random: np.random.Generator) -> Image.Image:
+    picture = page(text, random) if random.random() < 0.45 else poster(text, photos, random)
+    side = int(random.integers(*PACKED_SIDES))
+    return scale(ImageOps.cover(picture, (side, side)), 2 * SIDE)
 
 
 def _decode(folder: Path) -> list[Image.Image]:
