@@ -17,7 +17,7 @@ PAGE_PIXELS = 2_000_000
 LEAST_PIXELS_FOR_WORDS = 60_000
 _TEXT_LAYER_CHARACTERS = 3000
 _MOST_LINKS = 10
-_QR_CODES = zxingcpp.BarcodeFormat.QRCode
+_QR_CODES = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
 
 
 def read_files(pdfs: Sequence[bytes], pictures: Sequence[bytes]) -> Reading:

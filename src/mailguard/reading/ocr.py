@@ -1,5 +1,7 @@
 """A picture -> the text in it, by RapidOCR."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +9,9 @@ import onnxruntime
 import rapidocr
 from PIL import Image
 
-# Lines are found on a reduced copy, and recognised on the picture itself.
-_FINDING_SIDE = 640
-# Of a long screenshot, the top.
-_TALLEST_SHAPE = 1.5
+# Lines are found strip by strip, on a copy at most this wide. That bounds memory, and the top is often enough.
+_FINDING_WIDTH, _STRIP_HEIGHT = 896, 256
+_MOST_STRIPS = 6
 _MOST_LINES = 60
 _LEAST_CONFIDENCE = 0.7
 # The network takes lines 48 pixels high and costs by their length. It reads narrow letters just as well.
@@ -24,7 +25,7 @@ _engine: Any = rapidocr.RapidOCR(
         "Det.model_path": str(_MODELS / "PP-OCRv6_det_small.onnx"),
         "Rec.model_path": str(_MODELS / "PP-OCRv6_rec_small.onnx"),
         "Det.limit_type": "max",
-        "Det.limit_side_len": _FINDING_SIDE,
+        "Det.limit_side_len": _FINDING_WIDTH,
         "Global.use_cls": False,
         "Global.use_preprocess_img": False,
         "Global.use_vertical_padding": False,
@@ -36,11 +37,8 @@ _engine: Any = rapidocr.RapidOCR(
 
 def recognise(picture: Image.Image, characters: int) -> str:
     """Lines from the top, until there are that many characters."""
-    picture = picture.crop((0, 0, picture.width, min(picture.height, int(picture.width * _TALLEST_SHAPE))))
-    boxes = _engine(picture, use_det=True, use_rec=False).boxes
     text = ""
-    for box in () if boxes is None else boxes[:_MOST_LINES]:
-        line = picture.crop((*box.min(axis=0), *box.max(axis=0)))
+    for line in islice(_lines(picture), _MOST_LINES):
         width = min(int(_NARROWING * _LINE_HEIGHT * line.width / line.height) + 1, _LONGEST_LINE)
         found = _engine(line.resize((width, _LINE_HEIGHT)), use_det=False, use_rec=True)
         if found.txts and found.scores[0] >= _LEAST_CONFIDENCE:
@@ -48,3 +46,16 @@ def recognise(picture: Image.Image, characters: int) -> str:
         if len(text) >= characters:
             break
     return text.strip()
+
+
+def _lines(picture: Image.Image) -> Iterator[Image.Image]:
+    """A line that a strip's lower edge cuts through is left to the next strip, which starts above it."""
+    top, height = 0, int(_STRIP_HEIGHT * max(picture.width / _FINDING_WIDTH, 1))
+    for _ in range(_MOST_STRIPS):
+        strip = picture.crop((0, top, picture.width, top + height))
+        corners = _engine(strip, use_det=True, use_rec=False).boxes
+        boxes = [] if corners is None else [(*box.min(axis=0), *box.max(axis=0)) for box in corners]
+        end = min((int(box[1]) for box in boxes if box[3] > 0.98 * height and box[1] > height / 2), default=height)
+        yield from (strip.crop(box) for box in boxes if box[1] + box[3] < 2 * end)
+        if (top := top + end) >= picture.height:
+            break

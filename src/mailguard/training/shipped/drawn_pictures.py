@@ -37,7 +37,8 @@ def poster(text: str, photos: Sequence[Image.Image], random: np.random.Generator
     for _ in range(int(random.integers(1, 7))):
         kind = random.random()
         if kind < 0.15:
-            bands.append(photos[random.integers(len(photos))].resize((width, int(random.integers(120, 400)))))
+            photo = photos[int(random.integers(len(photos)))]
+            bands.append(photo.resize((width, int(random.integers(120, 400)))))
             continue
         size = int(random.choice([20, 26, 32, 44, 60, 90]))
         start = int(random.integers(max(len(words) - 10, 1)))
