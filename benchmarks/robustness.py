@@ -1,34 +1,34 @@
 """Time and memory on large and hostile mail, each case in a process of its own under a cap (Linux).
 
 python benchmarks/robustness.py growth     one message at its usual size, then 10 and 100 times that
-python benchmarks/robustness.py limits     messages at and past each limit
+python benchmarks/robustness.py limits     `mailguard scan` on messages at and past each limit
 python benchmarks/robustness.py mbox 5000  `mailguard scan` on an mbox of 50, 500 and this many MB
 """
 
 import base64
 import io
 import json
-import os
 import random
 import resource
+import runpy
 import struct
 import subprocess
 import sys
 import tempfile
 import time
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
-from mailguard.message import Message, parse
-from mailguard.pictures import PictureError, frames
+from mailguard.scanner import Scanner
 from mailguard.sources.discovery import discover
 
 MEMORY_CAP = 2_000_000_000
-CPU_SECONDS_CAP = 30
+CPU_SECONDS_CAP = 120
 HEAD = b"From: Pat <pat@example.org>\nSubject: Hello\n"
 HTML = b"Content-Type: text/html\n\n"
 PROSE = b"We meet on Thursday at nine to go through the draft, as agreed last week.\n"
@@ -59,9 +59,9 @@ def png_claiming(side: int) -> bytes:
     return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
 
 
-def gif(side: int, count: int) -> bytes:
-    frame = b"," + struct.pack("<4H", 0, 0, 1, 1) + b"\0\2\2\x44\1\0"
-    return b"GIF89a" + struct.pack("<2H", side, side) + b"\x80\0\0\0\0\0\xff\xff\xff" + frame * count + b";"
+def gif(side: int, frame_sides: list[int]) -> bytes:
+    frames = (b"!\xf9\4\x08\0\0\0\0,%b\0\2\2\x44\1\0" % struct.pack("<4H", 0, 0, n, n) for n in frame_sides)
+    return b"GIF89a" + struct.pack("<2H", side, side) + b"\x80\0\0\0\0\0\xff\xff\xff" + b"".join(frames) + b";"
 
 
 def noise(size: int) -> bytes:
@@ -78,6 +78,7 @@ GROWTH: dict[str, Callable[[int], bytes]] = {
     "PNG, 0.5 megapixels": lambda times: attached(picture("PNG", *[int((500_000 * times) ** 0.5)] * 2, "RGBA")),
 }
 LIMITS: dict[str, Callable[[], bytes]] = {
+    "one line of text": lambda: b"\n" + PROSE,
     "150 MB attachment": lambda: multipart([b"\n" + PROSE, attached(noise(1_000_000) * 150, b"application/zip")]),
     "200-megapixel JPEG": lambda: attached(picture("JPEG", 16_320, 12_240)),
     "64-megapixel PNG": lambda: attached(picture("PNG", 8000, 8000, "RGBA")),
@@ -103,7 +104,8 @@ LIMITS: dict[str, Callable[[], bytes]] = {
     "2,000 parts in no known charset": lambda: multipart([b"\n" + noise(2500)] * 1999),
     "500,000 attributes": lambda: HTML + b"<p " + b" ".join(b"a%d" % n for n in range(500_000)) + b">",
     "10-gigapixel PNG": lambda: attached(png_claiming(100_000)),
-    "GIF of 100,000 frames": lambda: attached(gif(2000, 100_000)),
+    "GIF of 100,000 frames": lambda: attached(gif(2000, [1] * 100_000)),
+    "200 GIFs that grow to 62 megapixels": lambda: multipart([attached(gif(100, [1, 7900]))] * 200),
     "1,500 pictures": lambda: multipart([attached(picture("PNG", 200, 200))] * 1500),
     "100 PNGs of 64 megapixels": lambda: multipart([attached(picture("PNG", 8000, 8000, "L"))] * 100),
 }
@@ -114,59 +116,63 @@ def peak_megabytes() -> int:
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 // 10**6
 
 
-def read_under_cap(path: Path) -> None:
-    """All that a scan does with a message, short of the networks, whose cost does not depend on its size."""
+def scan_under_cap(path: str) -> None:
+    """The whole command, start-up included. Its cost is the last line of output."""
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS_CAP, CPU_SECONDS_CAP))
-    start = time.process_time()
-    [mail] = discover([path]).read()
-    message = Message(scorable=False) if mail.raw is None else parse(mail.raw)
-    for data in message.pictures:
-        with suppress(PictureError):
-            frames(data, 128)
-    outcome = "; ".join(["scored" if message.scorable else "error", *mail.problems, *message.problems])
-    print(json.dumps([time.process_time() - start, peak_megabytes(), outcome]))
+    sys.argv = ["mailguard", "scan", "--json", "--all-scores", "--jobs", "1", path]
+    try:
+        runpy.run_module("mailguard_cli", run_name="__main__")
+    finally:
+        print(json.dumps([time.process_time(), peak_megabytes()]))
 
 
-def measure(body: bytes) -> tuple[float, int, str]:
-    with tempfile.NamedTemporaryFile(suffix=".eml") as file:
-        file.write(HEAD + body)
+def scan_warm(path: str) -> None:
+    """The command's scanner without its start-up, which would drown a small message."""
+    scanner, times = Scanner.for_user(all_scores=True), []
+    for _ in range(3):
+        start = time.process_time()
+        list(scanner.scan(discover([Path(path)]).read()))
+        times.append(time.process_time() - start)
+    print(json.dumps([min(times), peak_megabytes()]))
+
+
+def measure(how: str, pieces: Iterable[bytes]) -> tuple[float, int, list[Any]]:
+    """CPU seconds, peak megabytes and results for a file made of `pieces`."""
+    with tempfile.NamedTemporaryFile() as file:
+        file.writelines(pieces)
         file.flush()
-        done = subprocess.run([sys.executable, __file__, "read", file.name], stdout=subprocess.PIPE, check=True)
-    seconds, megabytes, outcome = json.loads(done.stdout)
-    return seconds, megabytes, outcome
+        output = subprocess.check_output([sys.executable, __file__, how, file.name])
+    *results, (seconds, megabytes) = map(json.loads, output.splitlines())
+    return seconds, megabytes, results
 
 
 def scan_mbox(megabytes: int) -> None:
-    """Ten messages in turn: short and long text, HTML, and one with a 400 KB attachment."""
-    bodies = [b"\n" + PROSE * 30] * 5 + [b"\n" + PROSE * 300, *[HTML + b"<table>" + ROW * 100] * 3]
-    bodies.append(multipart([b"\n" + PROSE, attached(noise(400_000), b"application/pdf")]))
+    """Four messages in turn: text, HTML, and two with an attachment. A message is 500 KB on average."""
+    attachments = [attached(noise(size), b"application/pdf") for size in (200_000, 1_270_000)]
+    bodies = [b"\n" + PROSE * 30, HTML + b"<table>" + ROW * 100, *(multipart([b"\n" + PROSE, a]) for a in attachments)]
     block = b"".join(b"From pat@example.org Mon Mar  3 09:15:00 2025\n%b%b\n\n" % (HEAD, body) for body in bodies)
     blocks = megabytes * 10**6 // len(block) + 1
-    with tempfile.NamedTemporaryFile(suffix=".mbox") as file:
-        file.writelines(block for _ in range(blocks))
-        file.flush()
-        command = [sys.executable, "-m", "mailguard_cli", "scan", "--json", "--jobs", "1", file.name]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as scan:
-            results = sum(1 for _ in scan.stdout or ())
-            usage = os.wait4(scan.pid, 0)[2]
-    assert results == blocks * len(bodies)
-    seconds = usage.ru_utime + usage.ru_stime
-    print(f"| {megabytes:,} MB | {results:,} | {seconds:.1f} s | {usage.ru_maxrss * 1024 // 10**6} MB |", flush=True)
+    seconds, peak, results = measure("capped", repeat(block, blocks))
+    assert len(results) == blocks * len(bodies)
+    print(f"| {megabytes:,} MB | {len(results):,} | {seconds:.1f} s | {peak} MB |", flush=True)
 
 
 def main() -> None:
     match sys.argv[1:]:
-        case ["read", path]:
-            read_under_cap(Path(path))
+        case ["capped", path]:
+            scan_under_cap(path)
+        case ["warm", path]:
+            scan_warm(path)
         case ["growth"]:
             for name, make in GROWTH.items():
-                runs = [min(measure(body) for _ in range(3)) for body in map(make, (1, 10, 100))]
+                runs = [measure("warm", [HEAD, make(times)]) for times in (1, 10, 100)]
                 print(f"| {name} | {' | '.join(f'{s * 1000:,.1f} ms, {mb} MB' for s, mb, _ in runs)} |", flush=True)
         case ["limits"]:
             for name, build in LIMITS.items():
-                seconds, megabytes, outcome = measure(build())
-                print(f"| {name} | {seconds:.2f} s | {megabytes} MB | {outcome} |", flush=True)
+                seconds, megabytes, [result] = measure("capped", [HEAD, build()])
+                outcome = "; ".join(["error" if result["verdict"] == "error" else "scored", *result["problems"]])
+                print(f"| {name} | {seconds:.1f} s | {megabytes} MB | {outcome} |", flush=True)
         case ["mbox", largest]:
             for megabytes in (50, 500, int(largest)):
                 scan_mbox(megabytes)

@@ -33,6 +33,8 @@ DISGUISES = {
     "base64 with inner padding": BASE64 + base64.b64encode(PITCH[:7]) + base64.b64encode(PITCH[7:]),
     "base64 with a footer": BASE64 + ENCODED + b"\n-- \nTo leave the list, write to us.\n",
     "base64 after a decoy": BASE64 + b"nothing to see here\n" + ENCODED,
+    "base64 spaced like prose": BASE64 + b"! " + base64.encodebytes(PITCH * 3).replace(b"G", b" G"),
+    "base64 after a decoy that fits": BASE64 + b"see you on Monday\n" + base64.encodebytes(PITCH + b"!!"),
     "base64 that is plain text": BASE64 + PITCH,
     "base64 with a decorated name": b'Content-Transfer-Encoding: "BASE64" (x) \n\n' + ENCODED,
     "broken quoted-printable": b"Content-Transfer-Encoding: quoted-printable\n\n=ZZ \xff "
@@ -90,6 +92,15 @@ def test_no_disguise_hides_the_text(name, line_end):
     read = parse_unguarded((HEAD + DISGUISES[name]).replace(b"\n", line_end))
     assert PITCH.decode() in read.text
     assert (read.subject, read.sender_address, read.scorable) == ("Hello", "pat@example.org", True)
+
+
+def test_base64_after_a_decoy_is_not_also_left_in_the_text():
+    read = parse(HEAD + BASE64 + b"see you on Monday\n" + ENCODED)
+    assert read.text.split() == [*PITCH.decode().split(), "see", "you", "on", "Monday"]
+
+
+def test_unencoded_text_without_spaces_is_not_taken_for_base64():
+    assert parse(HEAD + BASE64 + "今日特价".encode()).text == "今日特价"
 
 
 def test_a_broken_part_is_noted_and_costs_only_itself():
