@@ -139,7 +139,7 @@ def main():
     parser.add_argument("--messages", type=int, default=20_000)
     parser.add_argument("--huge", type=int, default=200_000, help="made-up messages; 0 leaves this out")
     parser.add_argument("--mbit", type=float, nargs="*", default=[100], help="line speeds to try besides loopback")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=3, help="on loopback; the median counts")
     options = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     with running_dovecot() as server:
@@ -150,9 +150,14 @@ def main():
                 run(scan_command(server, "real", server.port), home)  # also warms Dovecot's index
                 print(nothing_new(server, "real", home), flush=True)
             compare(server, server.port, "loopback", len(messages), options.rounds)
+            with tempfile.TemporaryDirectory() as home:
+                seconds = run([sys.executable, "-m", "mailguard_cli", "scan", "--json", server.maildir("real")], home)[
+                    0
+                ]
+                print(f"the same mail scanned on disk, without IMAP: {seconds:.1f} s", flush=True)
             for mbit in options.mbit:
                 with slow_line(server.port, mbit) as port:
-                    compare(server, port, f"{mbit:g} Mbit/s", len(messages), options.rounds)
+                    compare(server, port, f"{mbit:g} Mbit/s", len(messages), rounds=1)
         for count in (options.huge // 10, options.huge) if options.huge else ():
             user = f"made-up-{count}"
             fill(server, user, map(letter, range(count)))

@@ -94,6 +94,11 @@ def test_a_mistake_is_one_line_with_the_file_and_the_cure(file, text, complaint)
     assert (str(file) in message, "\n" in message, "hunter2" in message) == (True, False, False)
 
 
+def test_an_accent_typed_apart_from_its_letter(file):
+    file.write_text('allow = ["bu\u0308ro.example"]', encoding="utf-8")
+    assert load_config().allow == {"büro.example"}
+
+
 def test_notepads_extra_ending_is_not_passed_over(file):
     file.with_name("config.toml.txt").write_text(SAMPLE, encoding="utf-8")
     with pytest.raises(ConfigError, match="Rename it"):

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -203,7 +204,7 @@ def _senders(table: dict[str, Any], key: str) -> frozenset[str]:
     """An entry that could never match is an error: the user would rely on it in vain."""
     senders = set()
     for entry in table.get(key, ()):
-        sender = entry.strip().lower().removeprefix("*@").removeprefix("*.").lstrip("@.")
+        sender = unicodedata.normalize("NFC", entry).strip().lower().removeprefix("*@").removeprefix("*.").lstrip("@.")
         if not _SENDER.fullmatch(sender):
             raise ConfigError(f'{entry!r} in {key} is not one address or domain. Write "a@b.example" or "b.example".')
         senders.add(sender)

@@ -1,6 +1,7 @@
 """What real servers do to IMAP clients."""
 
 import re
+import unicodedata
 
 import pytest
 
@@ -293,7 +294,7 @@ def test_folder_names_beyond_ascii(mailbox_on, kind):
     for name in (source, target):
         box.client.create_folder(name)
     unwanted = box.add(spam(1), source)
-    box.sweep(folders=(source,), junk=target)
+    box.sweep(folders=(unicodedata.normalize("NFD", source),), junk=target)
     assert (box.holds(source), box.holds(target), box.results[0].place.source) == ([], unwanted, source)
     box.undo()
     assert (box.holds(source), box.holds(target)) == (unwanted, [])

@@ -4,7 +4,7 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from mailguard.limits import MAX_MESSAGE_BYTES
 from mailguard.sources.mail import Mark
@@ -98,7 +98,8 @@ class Checkpoint:
         return [key for (key,) in rows]
 
     def suspect(self, suspect: Suspect) -> None:
-        self._state.execute("REPLACE INTO suspects VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (self._id, *astuple(suspect)))
+        values = (self._id, *vars(suspect).values())
+        self._state.execute("REPLACE INTO suspects VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
 
     def acquit(self, key: str) -> None:
         self._state.execute("DELETE FROM suspects WHERE checkpoint = ? AND key = ?", (self._id, key))

@@ -1,5 +1,6 @@
 """Which folders and which days a run looks at, and where spam goes."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -70,12 +71,15 @@ def _rank(folder: Folder) -> tuple[bool, int, str]:
 
 def _named(store: Store, folders: Sequence[Folder], name: str) -> Folder:
     exact = [folder for folder in folders if folder.name == name]
-    alike = [
-        folder for folder in folders if name.casefold() in (folder.name.casefold(), "/".join(folder.path).casefold())
-    ]
+    alike = [folder for folder in folders if _folded(name) in (_folded(folder.name), _folded("/".join(folder.path)))]
     if len(found := exact or alike) != 1:
         raise SourceError(f"{store.address} has no folder {name!r}. Choose from: {_listed(folders)}.")
     return found[0]
+
+
+def _folded(name: str) -> str:
+    """macOS writes an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _listed(folders: Sequence[Folder]) -> str:
