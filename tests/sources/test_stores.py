@@ -49,6 +49,7 @@ STORES = {
     "quoted mbox": {"box.mbox": as_mbox(raw.replace(b"\nFrom ", b"\n>From ") for raw in LETTERS)},
     "mbox with Content-Length": {"box": as_mbox(map(counted, LETTERS))},
     "mbox with CRLF": {"box": as_mbox().replace(b"\n", b"\r\n")},
+    "mbox with CR alone": {"box.mbox": as_mbox().replace(b"\n", b"\r")},
     "mbox with a byte-order mark": {"box": b"\xef\xbb\xbf" + as_mbox()},
     "mbox named .eml": {"box.eml": as_mbox()},
     "mbox with a damaged start": {"box": b"the end of a lost message\n\n" + as_mbox()},

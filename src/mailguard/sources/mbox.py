@@ -46,17 +46,26 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
-    """`counted`: its writer uses Content-Length. `patches`: made by git, whose separator is elsewhere body text."""
+    """`counted`: its writer uses Content-Length. `patches`: made by git, whose separator is elsewhere body text.
+
+    `lone_cr`: lines end in CR alone, as on classic Mac OS.
+    """
 
     counted: bool = False
     patches: bool = False
+    lone_cr: bool = False
 
     @classmethod
     def of(cls, head: bytes) -> Self:
-        return cls(_CONTENT_LENGTH.search(head, 0, HEAD_BYTES) is not None, _PATCH.match(head) is not None)
+        counted = _CONTENT_LENGTH.search(head, 0, HEAD_BYTES) is not None
+        return cls(counted, _PATCH.match(head) is not None, b"\n" not in head)
+
+    def with_lf(self, data: bytes) -> bytes:
+        return data.replace(b"\r", b"\n") if self.lone_cr else data
 
 
 def starts_mbox(head: bytes) -> bool:
+    head = Dialect(lone_cr=b"\n" not in head).with_lf(head)
     start = _lead(head)
     return _is_separator(head[start : start + _LOOK_AHEAD], Dialect(patches=True))
 
@@ -111,7 +120,7 @@ class _Window:
     """The part of a stream that is still needed, addressed by offsets in the stream."""
 
     def __init__(self, stream: Readable, dialect: Dialect, base: int, head: bytes) -> None:
-        self.stream, self.dialect, self.base, self.data = stream, dialect, base, bytearray(head)
+        self.stream, self.dialect, self.base, self.data = stream, dialect, base, bytearray(dialect.with_lf(head))
 
     @property
     def end(self) -> int:
@@ -119,7 +128,7 @@ class _Window:
 
     def grow(self) -> bool:
         chunk = self.stream.read(_CHUNK_BYTES)
-        self.data += chunk
+        self.data += self.dialect.with_lf(chunk)
         return bool(chunk)
 
     def forget(self, before: int) -> None:
