@@ -27,12 +27,13 @@ SHIPPED = Path(mailguard_models.__file__).parent / "bundle"
 
 @dataclass(frozen=True)
 class Part:
-    """One trained detector."""
+    """One trained detector. `exact_network` is `network` without its 8-bit layers, for close calls."""
 
     settings: Mapping[str, Any] = field(default_factory=dict)
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     network: bytes | None = None
     calibration: Calibration = field(default_factory=Calibration)
+    exact_network: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ def save_bundle(bundle: Bundle, folder: Path) -> None:
             "arrays": {key: store(f"{name}-{key}", "npy", _array_bytes(array)) for key, array in part.arrays.items()},
             "settings": part.settings,
         }
+        | ({"exact_network": store(f"{name}-exact", "onnx", part.exact_network)} if part.exact_network else {})
         for name, part in bundle.parts.items()
     }
     manifest = {
@@ -140,6 +142,7 @@ def _read(folder: Path, manifest: dict[str, Any]) -> Bundle:
             arrays={key: np.load(io.BytesIO(content(file))) for key, file in part["arrays"].items()},
             network=part["network"] and content(part["network"]),
             calibration=Calibration(**part["calibration"]),
+            exact_network=content(part["exact_network"]) if "exact_network" in part else None,
         )
         for name, part in manifest["parts"].items()
     }

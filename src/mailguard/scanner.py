@@ -10,7 +10,7 @@ import numpy as np
 from mailguard.arrays import Floats, probability
 from mailguard.bundle import Bundle, active_folder, load_bundle
 from mailguard.config import load_config
-from mailguard.detectors import METHODS, load_detector
+from mailguard.detectors import METHODS, Detector, load_detector
 from mailguard.errors import ModelError
 from mailguard.fusion import Verdict
 from mailguard.learning import load_lessons
@@ -21,6 +21,8 @@ from mailguard.state import open_state
 
 BATCH_MESSAGES = 128
 BATCH_BYTES = 4_000_000
+# 8-bit layers move a picture's log-odds by 0.02 on average, and seldom by more than this.
+_ROUNDING_REACH = 0.12
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,11 @@ class Scanner:
         self.overrides = overrides or Overrides()
         asked = bundle.parts if all_scores else self.decision.votes
         self.detectors = {name: load_detector(name, bundle.parts[name]) for name in METHODS if name in asked}
+        self._exact_detectors = {
+            name: load_detector(name, replace(part, network=part.exact_network))
+            for name in self.decision.votes
+            if (part := bundle.parts[name]).exact_network
+        }
 
     @classmethod
     def for_user(cls, model: Path | None = None, *, method: str | None = None, all_scores: bool = False) -> Self:
@@ -102,6 +109,7 @@ class Scanner:
         rulings = [self.overrides.ruling(message) for message in messages]
         # A ruling works on the exact log-odds, so its message goes past every detector.
         log_odds = self._ask(messages, np.array([self.all_scores or bool(ruling) for ruling in rulings], dtype=bool))
+        self._settle_close_calls(messages, log_odds)
         combined = self.decision.combine(log_odds).tolist()
         chances = {name: probability(values).tolist() for name, values in log_odds.items()}
         judgements = []
@@ -140,11 +148,24 @@ class Scanner:
             rows = np.flatnonzero(is_open & scorable & has_say[name]).tolist()
             log_odds[name] = answers = np.full(len(messages), np.nan)
             if rows:
-                answers[rows] = self.bundle.parts[name].calibration.apply(detector.margins([messages[i] for i in rows]))
+                answers[rows] = self._answers(name, detector, [messages[row] for row in rows])
             if vote := waiting.pop(name, None):
                 total += vote.share(answers)
                 answered |= ~np.isnan(answers)
         return log_odds
+
+    def _settle_close_calls(self, messages: Sequence[Message], log_odds: dict[str, Floats]) -> None:
+        """Where an 8-bit network's rounding could decide the verdict, take the exact network's answer."""
+        decision = self.decision
+        for name, detector in self._exact_detectors.items():
+            total = decision.combine(log_odds)
+            distance = np.minimum(abs(total - decision.unsure_from), abs(total - decision.spam_from))
+            is_close = (distance < decision.votes[name].weight * _ROUNDING_REACH) & ~np.isnan(log_odds[name])
+            if rows := np.flatnonzero(is_close).tolist():
+                log_odds[name][rows] = self._answers(name, detector, [messages[row] for row in rows])
+
+    def _answers(self, name: str, detector: Detector, messages: Sequence[Message]) -> Floats:
+        return self.bundle.parts[name].calibration.apply(detector.margins(messages))
 
 
 def _batches(mails: Iterable[Mail]) -> Iterator[list[Mail]]:

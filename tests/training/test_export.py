@@ -31,7 +31,7 @@ def case(request):
 
 def test_an_export_answers_new_inputs_as_keras_does_whatever_the_batch(case):
     network, layout, inputs = case
-    exported, new = export(network, layout, inputs[:32]), inputs[32:]
+    exported, new = export(network, layout, inputs[:32]).compact, inputs[32:]
     expected, answers = np.asarray(network(new)), Network(exported, batch=16)(new)
     assert np.abs(answers - expected).max() < COMPACT_TOLERANCE * np.abs(expected).max()
     assert Network(exported, batch=1)(new) == pytest.approx(answers, abs=1e-5)

@@ -1,7 +1,7 @@
 """Keras -> ONNX, with the costly layers in 8 bits, checked against Keras."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,12 @@ Layout = Callable[[Any, Layers], str]
 """Writes a Keras network into a graph, and returns the name of its output."""
 
 
-def export(network: Any, layout: Layout, samples: Floats) -> bytes:
+class Exported(NamedTuple):
+    compact: bytes
+    exact: bytes
+
+
+def export(network: Any, layout: Layout, samples: Floats) -> Exported:
     """`samples` are typical inputs: they set the ranges of the 8-bit layers. Fails if Keras answers differently."""
     checked = samples[:_SAMPLES_CHECKED]
     expected = np.asarray(network(checked, training=False))
@@ -31,5 +36,5 @@ def export(network: Any, layout: Layout, samples: Floats) -> bytes:
             raise TrainingError(f"The exported network differs from Keras by {difference:.2g}. Reinstall mailguard.")
         return exported
 
-    written(Layers(samples.shape[1:]), EXPORT_TOLERANCE)
-    return written(ByteLayers(samples.shape[1:], samples), COMPACT_TOLERANCE)
+    exact = written(Layers(samples.shape[1:]), EXPORT_TOLERANCE)
+    return Exported(written(ByteLayers(samples.shape[1:], samples), COMPACT_TOLERANCE), exact)

@@ -42,11 +42,11 @@ def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None
     if smaller_class(is_spam) < needed:
         return base
     if base and base.network:
-        embeddings = embed(base.network, pictures, len(pictures), run)
+        embeddings = embed(base, pictures, len(pictures), run)
         # The support vectors stand in for all the pictures that the old SVM was fitted on.
         remembered = base.arrays["support"] * base.arrays["spread"] + base.arrays["mean"]
         labels = np.concatenate([is_spam, base.arrays["coefficients"] > 0])
-        return replace(fit_svm(base.network, np.vstack([embeddings, remembered]), labels), calibration=base.calibration)
+        return replace(fit_svm(base, np.vstack([embeddings, remembered]), labels), calibration=base.calibration)
 
     def draw(spam: bool, random: np.random.Generator) -> Image.Image:
         return vary(pictures[random.choice(np.flatnonzero(is_spam == spam))], SIDE, random)
@@ -55,7 +55,8 @@ def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None
     return fit_svm(network, embed(network, pictures, len(pictures), run), is_spam)
 
 
-def fit_network(draw: Draw, *, pictures_shown: int, run: Run, checkpoint: Path | None = None) -> bytes:
+def fit_network(draw: Draw, *, pictures_shown: int, run: Run, checkpoint: Path | None = None) -> Part:
+    """A part that has no SVM yet."""
     from mailguard.training import onnx_layouts
     from mailguard.training.export import export
     from mailguard.training.picture_network import BATCH, train_embedding
@@ -66,19 +67,21 @@ def fit_network(draw: Draw, *, pictures_shown: int, run: Run, checkpoint: Path |
     )
     random = np.random.default_rng(run.seed)
     samples = [draw(number % 2 == 1, random) for number in range(min(steps, SAMPLES_FOR_EXPORT))]
-    return export(network, onnx_layouts.cnn_cbam, network_input(samples))
+    compact, exact = export(network, onnx_layouts.cnn_cbam, network_input(samples))
+    return Part(network=compact, exact_network=exact)
 
 
-def embed(network: bytes, pictures: Iterable[Image.Image], count: int, run: Run) -> Floats:
-    pooled, rows = Network(network, batch=1), []
+def embed(part: Part, pictures: Iterable[Image.Image], count: int, run: Run) -> Floats:
+    assert part.network
+    pooled, rows = Network(part.network, batch=1), []
     for done, picture in enumerate(pictures, start=1):
         rows.append(pooled(network_input([scale(picture, SIDE)])))
         run.progress("Fitting the picture SVM", done, count)
     return np.vstack(rows)
 
 
-def fit_svm(network: bytes, embeddings: Floats, is_spam: Flags) -> Part:
-    return replace(svm_part(embeddings, is_spam, cost=SVM_COST), network=network)
+def fit_svm(part: Part, embeddings: Floats, is_spam: Flags) -> Part:
+    return replace(svm_part(embeddings, is_spam, cost=SVM_COST), network=part.network, exact_network=part.exact_network)
 
 
 def _main_picture(example: Example) -> Image.Image | None:

@@ -90,6 +90,6 @@ def fit_counts(counts: Floats, words: Sequence[str], is_spam: Flags, weights: Fl
     samples = inputs[np.random.default_rng(run.seed).permutation(len(inputs))[:SAMPLES_FOR_EXPORT]]
     return Part(
         settings={"vocabulary": [words[column] for column in chosen]},
-        network=export(network, onnx_layouts.dnn_cnn, samples),
+        network=export(network, onnx_layouts.dnn_cnn, samples).compact,
         calibration=Calibration(),
     )
