@@ -2,18 +2,15 @@
 
 from collections.abc import Mapping
 from itertools import count, takewhile
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from typing import TYPE_CHECKING
 
 from mailguard.arrays import Floats
 from mailguard.detectors.cnn_cbam_svm import SIDE
+from mailguard.training.onnx_graph import INPUT, Graph
 
 if TYPE_CHECKING:
     from mailguard.training.pretrained import Backbone
 
-_OPSET, _IR_VERSION = 17, 8
 # A block has some of these, in this order. Its nth convolution is followed by batch norm number n.
 _CONVOLUTIONS = ("conv", "conv_exp", "conv_pw", "conv_dw", "conv_pwl")
 
@@ -23,7 +20,7 @@ def timm_graph(weights: Mapping[str, Floats], backbone: "Backbone") -> bytes:
     if weights["conv_stem.weight"].shape[0] != backbone.stem_channels:
         raise ValueError("another network")
     graph = _Graph(weights, backbone)
-    flow = graph.add("Div", graph.add("Sub", "pixels", np.array(backbone.mean)), np.array(backbone.spread))
+    flow = graph.add("Div", graph.add("Sub", INPUT, backbone.mean), backbone.spread)
     flow = graph.add("Transpose", flow, perm=[0, 3, 1, 2])
     flow = graph.activate(graph.convolve(flow, "conv_stem", "bn1", stride=2))
     for stage, stride in enumerate(backbone.strides):
@@ -33,11 +30,10 @@ def timm_graph(weights: Mapping[str, Floats], backbone: "Backbone") -> bytes:
     return graph.finish(graph.add("Flatten", graph.add("GlobalAveragePool", flow)))
 
 
-class _Graph:
+class _Graph(Graph):
     def __init__(self, weights: Mapping[str, Floats], backbone: "Backbone") -> None:
+        super().__init__((SIDE, SIDE, 3))
         self.weights, self.backbone = weights, backbone
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
         self.channels = 3
 
     def has(self, block: str) -> bool:
@@ -69,7 +65,7 @@ class _Graph:
 
     def activate(self, flow: str) -> str:
         if self.backbone.activation == "relu6":
-            return self.add("Clip", flow, np.array(0.0), np.array(6.0))
+            return self.add("Clip", flow, 0.0, 6.0)
         return self.add("Mul", flow, self.add("Sigmoid", flow))
 
     def _excite(self, flow: str, name: str) -> str:
@@ -78,20 +74,3 @@ class _Graph:
 
         squeezed = self.activate(dense(self.add("GlobalAveragePool", flow), "conv_reduce"))
         return self.add("Mul", flow, self.add("Sigmoid", dense(squeezed, "conv_expand")))
-
-    def add(self, operator: str, *inputs: str | Floats, **attributes: Any) -> str:
-        """Append a node, whose inputs are earlier nodes or constants, and return its name."""
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        self.nodes.append(helper.make_node(operator, names, [name := f"node{len(self.nodes)}"], **attributes))
-        return name
-
-    def _constant(self, array: Floats) -> str:
-        self.constants.append(numpy_helper.from_array(array.astype(np.float32), f"constant{len(self.constants)}"))
-        return self.constants[-1].name
-
-    def finish(self, output: str) -> bytes:
-        pixels = helper.make_tensor_value_info("pixels", TensorProto.FLOAT, ["batch", SIDE, SIDE, 3])
-        pooled = helper.make_tensor_value_info(output, TensorProto.FLOAT, ["batch", self.channels])
-        graph = helper.make_graph(self.nodes, self.backbone.repository, [pixels], [pooled], self.constants)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
-        return bytes(model.SerializeToString())
