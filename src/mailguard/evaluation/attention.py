@@ -1,7 +1,6 @@
 """Where a network with CBAM looked, in the pictures that it judged worst and best."""
 
 import re
-from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -13,7 +12,8 @@ from mailguard.detectors.cnn_cbam_svm import SIDE, network_input
 from mailguard.evaluation.answers import Answers
 from mailguard.evaluation.datasets import DataSet, Item
 from mailguard.inference import Network
-from mailguard.pictures import PictureError, frames, scale
+from mailguard.pictures import scale
+from mailguard.training.picture_features import main_picture
 
 AT_EACH_END = 2
 _LAYER = r"attention_\d"
@@ -29,18 +29,15 @@ def attention_maps(bundle: Bundle, method: str, data: DataSet, answers: Answers)
     for spam in (False, True):
         entries = answers.worst_first(spam=spam).tolist()
         for ordered in (entries, entries[::-1]):
-            pictures = ((entry, main_picture(data.item(answers.rows[entry]))) for entry in ordered)
+            pictures = ((entry, picture_of(data.item(answers.rows[entry]))) for entry in ordered)
             chosen.update(islice(((entry, picture) for entry, picture in pictures if picture), AT_EACH_END))
     layers = _layers(network) if chosen else []
     return {entry: _maps(layers, picture) for entry, picture in chosen.items() if layers}
 
 
-def main_picture(item: Item) -> Image.Image | None:
-    """The largest one, as the network is given it."""
-    if item.message and item.message.pictures:
-        with suppress(PictureError):
-            return next(reversed(frames(max(item.message.pictures, key=len), SIDE)), None)
-    return None
+def picture_of(item: Item) -> Image.Image | None:
+    """As the network is given it."""
+    return main_picture(item.message, SIDE) if item.message else None
 
 
 def _layers(network: bytes) -> list[Network]:

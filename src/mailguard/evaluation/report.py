@@ -17,7 +17,7 @@ from mailguard.arrays import Floats
 from mailguard.errors import EvaluationError
 from mailguard.evaluation import charts, summary
 from mailguard.evaluation.answers import Answers, Curve
-from mailguard.evaluation.attention import main_picture
+from mailguard.evaluation.attention import picture_of
 from mailguard.evaluation.datasets import DataSet
 from mailguard.evaluation.experiment import Evaluation, Experiment
 
@@ -96,7 +96,7 @@ def _mistakes(data: DataSet, answers: Answers, *, spam: bool) -> list[_Shown]:
 
 def _shown(data: DataSet, answers: Answers, entry: int, maps: Floats | Sequence[Floats] = ()) -> _Shown:
     item = data.item(answers.rows[entry])
-    message, picture = item.message, main_picture(item)
+    message, picture = item.message, picture_of(item)
     return _Shown(
         is_spam=answers.is_spam[entry],
         score=answers.scores[entry],

@@ -20,12 +20,21 @@ def vary(picture: Image.Image, side: int, random: np.random.Generator) -> Image.
         picture = _recompress(scale(picture, int(random.integers(side, 2 * side))), random)
     picture = scale(picture, side)
     if random.random() < 0.3:
-        bands = picture.split()
-        picture = Image.merge("RGB", [bands[index] for index in random.permutation(3)])
+        picture = _swap_colours(picture, random)
     if random.random() < 0.4:
         picture = ImageEnhance.Color(picture).enhance(random.uniform(0.5, 1.4))
         picture = ImageEnhance.Contrast(picture).enhance(random.uniform(0.75, 1.25))
     return picture
+
+
+def rearrange(picture: Image.Image, random: np.random.Generator) -> Image.Image:
+    """Crop, mirror and swap colours in a square picture. Its contrast stays: that can be all that shows an overlay."""
+    if random.random() < 0.5:
+        picture = scale(_crop(picture, random), picture.width)
+    for flip in (Image.Transpose.FLIP_LEFT_RIGHT, Image.Transpose.FLIP_TOP_BOTTOM):
+        if random.random() < 0.5:
+            picture = picture.transpose(flip)
+    return _swap_colours(picture, random) if random.random() < 0.5 else picture
 
 
 def lay_over(spam: Image.Image, photo: Image.Image, random: np.random.Generator) -> Image.Image:
@@ -41,6 +50,11 @@ def _crop(picture: Image.Image, random: np.random.Generator) -> Image.Image:
     width, height = (int(length * random.uniform(0.7, 1)) for length in picture.size)
     left, top = int(random.integers(picture.width - width + 1)), int(random.integers(picture.height - height + 1))
     return picture.crop((left, top, left + width, top + height))
+
+
+def _swap_colours(picture: Image.Image, random: np.random.Generator) -> Image.Image:
+    bands = picture.split()
+    return Image.merge("RGB", [bands[index] for index in random.permutation(3)])
 
 
 def _recompress(picture: Image.Image, random: np.random.Generator) -> Image.Image:

@@ -1,7 +1,6 @@
 """Training `cnn-cbam-svm`: the network, then an SVM on its pooled vectors."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,9 +12,10 @@ from mailguard.bundle import Part
 from mailguard.detectors.cnn_cbam_svm import SIDE, network_input
 from mailguard.fusion import Vote
 from mailguard.inference import Network
-from mailguard.pictures import PictureError, frames, scale
 from mailguard.training.examples import Example, Run, labels_of, smaller_class
-from mailguard.training.picture_variation import Draw, vary
+from mailguard.training.picture_features import main_picture
+from mailguard.training.picture_network import LONG_RUN, SHORT_RUN, Recipe, train_embedding
+from mailguard.training.picture_variation import Draw, rearrange
 from mailguard.training.svm import svm_part
 
 MIN_EACH = 12
@@ -26,8 +26,7 @@ NEEDS = "20 legitimate and 20 spam pictures"
 # A harmless picture says little, because any spammer can attach one.
 VOTE: Vote | None = Vote(weight=0.8, lowest=-2, highest=10)
 
-EPOCHS = 10
-MIN_STEPS = 40
+EPOCHS = 20
 SVM_COST = 1.0
 SAMPLES_FOR_EXPORT = 256
 
@@ -37,7 +36,7 @@ def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None
     examples = [example for example in examples if example.message.pictures]
     if smaller_class(labels_of(examples)) < needed:
         return base
-    decoded = [(picture, example.is_spam) for example in examples if (picture := _main_picture(example))]
+    decoded = [(picture, example.is_spam) for example in examples if (picture := main_picture(example.message, SIDE))]
     pictures, is_spam = [picture for picture, _ in decoded], np.array([label for _, label in decoded], dtype=bool)
     if smaller_class(is_spam) < needed:
         return base
@@ -49,22 +48,21 @@ def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None
         return replace(fit_svm(base, np.vstack([embeddings, remembered]), labels), calibration=base.calibration)
 
     def draw(spam: bool, random: np.random.Generator) -> Image.Image:
-        return vary(pictures[random.choice(np.flatnonzero(is_spam == spam))], SIDE, random)
+        return rearrange(pictures[random.choice(np.flatnonzero(is_spam == spam))], random)
 
-    network = fit_network(draw, pictures_shown=(run.epochs or EPOCHS) * len(pictures), run=run)
+    network = fit_network(draw, pictures_shown=(run.epochs or EPOCHS) * len(pictures), run=run, recipe=SHORT_RUN)
     return fit_svm(network, embed(network, pictures, len(pictures), run), is_spam)
 
 
-def fit_network(draw: Draw, *, pictures_shown: int, run: Run, checkpoint: Path | None = None) -> Part:
+def fit_network(
+    draw: Draw, *, pictures_shown: int, run: Run, recipe: Recipe = LONG_RUN, checkpoint: Path | None = None
+) -> Part:
     """A part that has no SVM yet."""
     from mailguard.training import onnx_layouts
     from mailguard.training.export import export
-    from mailguard.training.picture_network import BATCH, train_embedding
 
-    steps = max(pictures_shown // BATCH, MIN_STEPS)
-    network = train_embedding(
-        draw, steps=steps, seed=run.seed, progress=run.progress, checkpoint=checkpoint, record=run.record
-    )
+    steps = recipe.steps(pictures_shown)
+    network = train_embedding(draw, recipe, steps=steps, run=run, checkpoint=checkpoint)
     random = np.random.default_rng(run.seed)
     samples = [draw(number % 2 == 1, random) for number in range(min(steps, SAMPLES_FOR_EXPORT))]
     compact, exact = export(network, onnx_layouts.cnn_cbam, network_input(samples))
@@ -75,18 +73,10 @@ def embed(part: Part, pictures: Iterable[Image.Image], count: int, run: Run) -> 
     assert part.network
     pooled, rows = Network(part.network, batch=1), []
     for done, picture in enumerate(pictures, start=1):
-        rows.append(pooled(network_input([scale(picture, SIDE)])))
+        rows.append(pooled(network_input([picture])))
         run.progress("Fitting the picture SVM", done, count)
     return np.vstack(rows)
 
 
 def fit_svm(part: Part, embeddings: Floats, is_spam: Flags) -> Part:
     return replace(svm_part(embeddings, is_spam, cost=SVM_COST), network=part.network, exact_network=part.exact_network)
-
-
-def _main_picture(example: Example) -> Image.Image | None:
-    """The message's label is only sure to fit its largest picture. Twice the size leaves room for cropping."""
-    with suppress(PictureError):
-        if shown := frames(max(example.message.pictures, key=len), 2 * SIDE):
-            return shown[-1]
-    return None
