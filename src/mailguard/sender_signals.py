@@ -171,8 +171,10 @@ def _body_signals(message: Message) -> Iterator[Signal]:
 
 
 def _same_owner(one: str, other: str) -> bool:
-    """Companies keep one name under several countries' endings."""
-    return bool(one) and one.partition(".")[0] == other.partition(".")[0]
+    """Companies keep one name under several countries' endings. On a shared host, anybody can take that name."""
+    if not one or one.partition(".")[0] != other.partition(".")[0]:
+        return False
+    return one == other or not (is_rented(one) or is_rented(other))
 
 
 def _is_ip_address(host: str) -> bool:

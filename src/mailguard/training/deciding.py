@@ -57,12 +57,13 @@ def decide_fused(
     votes = {name: replace(vote, weight=weight) for (name, vote), weight in zip(votes.items(), fitted, strict=True)}
     undecided = Decision(votes, bias, unsure_from=0.0, spam_from=0.0)
     ham = undecided.combine(log_odds)[~is_spam]
-    spam_from = _cut_off(ham, FUSED_LOST_HAM, FUSED_LEAST_LOG_ODDS)
-    return replace(undecided, unsure_from=min(_cut_off(ham, UNSURE_HAM, 0.0), spam_from - 1), spam_from=spam_from)
+    spam_from = _cut_off(ham, FUSED_LOST_HAM, FUSED_LEAST_LOG_ODDS, weights[~is_spam])
+    unsure_from = _cut_off(ham, UNSURE_HAM, 0.0, weights[~is_spam])
+    return replace(undecided, unsure_from=min(unsure_from, spam_from - 1), spam_from=spam_from)
 
 
-def _cut_off(ham: Floats, share_above: float, least: float) -> float:
+def _cut_off(ham: Floats, share_above: float, least: float, weights: Floats | None = None) -> float:
     """The lowest cut-off, from `least` up, that leaves no more than that share of `ham` above it."""
     if not ham.size:
         return least
-    return max(float(np.sort(ham)[-1 - int(ham.size * share_above)]) + _JUST_ABOVE, least)
+    return max(float(np.quantile(ham, 1 - share_above, method="inverted_cdf", weights=weights)) + _JUST_ABOVE, least)

@@ -15,9 +15,11 @@ CALIBRATION_SOURCES = ("lists/jailhouse", "lists/openbmc", "automated/github", "
 # Of the commercial sources in alphabetical order, one in eight calibrates and another only tests.
 COMMERCIAL_CYCLE, CALIBRATION_TURN, TEST_TURN = 8, 2, 6
 MOST_FROM_A_SOURCE = 4000
-# A source of this many messages has a weight of one each; weights go with the inverse root of the size.
-USUAL_SOURCE_SIZE = 400
-MOST_WEIGHT = 2.0
+# Weights go with the inverse root of a source's size, from this size up.
+SMALL_SOURCE = 100
+# Well below the weight of a user's own mail: a looser fit carries over better to mail from elsewhere.
+MOST_WEIGHT = 0.4
+OLD_SOURCES, OLD_WEIGHT = ("spamassassin/train", "enron"), 0.3
 
 
 @dataclass(frozen=True)
@@ -66,5 +68,6 @@ def distinct(mail: list[Sourced]) -> list[Sourced]:
 
 def weigh(mail: list[Sourced]) -> list[Example]:
     _, kind, sizes = np.unique([f"{one.source} {one.is_spam}" for one in mail], return_inverse=True, return_counts=True)
-    weights = np.minimum(np.sqrt(USUAL_SOURCE_SIZE / sizes), MOST_WEIGHT)[kind]
+    weights = MOST_WEIGHT * np.minimum(np.sqrt(SMALL_SOURCE / sizes), 1)[kind]
+    weights[[one.source in OLD_SOURCES for one in mail]] *= OLD_WEIGHT
     return [Example(one.message, one.is_spam, float(weight)) for one, weight in zip(mail, weights, strict=True)]
