@@ -29,12 +29,12 @@ def test_the_examples_are_judged_rightly(mailguard, home):
     found = rows(mailguard("scan", EXAMPLES, "--json"))
     assert [list(row) for row in found] == [FIELDS] * 9
     assert {row["message_id"] for row in found if row["verdict"] == "spam"} == EXAMPLE_SPAM
-    assert not home.exists()
+    assert not list(home.parent.iterdir()), "not even a library's telemetry may leave a file"
 
 
 def test_the_table_lists_spam_then_totals(mailguard):
     out = mailguard("scan", EXAMPLES).stdout
-    assert out.index("URGENT AND CONFIDENTIAL") < out.index("Inbox") < out.index("9 messages")
+    assert out.index("URGENT AND CONFIDENTIAL") < out.index("mail/Inbox ") < out.index("9 messages")
     assert "Saturday's walk" not in out
 
 
