@@ -47,8 +47,6 @@ _STRIP_PIXELS = 1_000_000
 _MOST_GROWTH = 2
 
 ImageFile.LOAD_TRUNCATED_IMAGES = True
-# Pillow raises at twice this. It guards against GIF frames that outgrow their canvas.
-Image.MAX_IMAGE_PIXELS = MAX_BITMAP_PIXELS // 2
 
 
 class PictureError(Exception):
@@ -110,6 +108,9 @@ def _opened(data: bytes) -> Iterator[tuple[ImageFile.ImageFile, int]]:
     kind = start.lastgroup
     if kind == "WebP":  # libwebp refuses a cut-off file, of which browsers show the top
         data = data.ljust(min(_webp_size(data), 20 * len(data), MAX_PICTURE_BYTES), b"\0")
+    most = MAX_JPEG_PIXELS if kind == "Jpeg" else MAX_BITMAP_PIXELS
+    # Pillow raises at twice this. It guards against GIF frames that outgrow their canvas.
+    Image.MAX_IMAGE_PIXELS = most // 2
     try:
         reader = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
         with warnings.catch_warnings(action="ignore"), reader(io.BytesIO(data)) as picture:
@@ -117,7 +118,7 @@ def _opened(data: bytes) -> Iterator[tuple[ImageFile.ImageFile, int]]:
     except PictureError:
         raise
     except Image.DecompressionBombError as error:
-        raise _too_large(MAX_BITMAP_PIXELS) from error
+        raise _too_large(most) from error
     except Exception as error:  # Pillow's decoders raise many unrelated types on damaged files
         raise PictureError("a picture is damaged") from error
 
