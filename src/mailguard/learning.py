@@ -70,7 +70,7 @@ def load_lessons(state: sqlite3.Connection) -> Lessons:
 
 def _pack(message: Message) -> bytes:
     content = {
-        "headers": message.headers,
+        "headers": dict(message.headers),
         "subject": message.subject,
         "sender_name": message.sender_name,
         "sender_address": message.sender_address,

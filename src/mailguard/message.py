@@ -103,8 +103,6 @@ def parse_unguarded(raw: bytes) -> Message:
     walk.read(root)
     content = walk.content
     fields = root.headers
-    for name in headers.STORE_FIELDS.intersection(fields):
-        del fields[name]
     for name in ("subject", "from"):
         if values := fields.get(name):
             values[0] = headers.shown_text(values[0], name.encode(), head.block)

@@ -20,7 +20,9 @@ def fold(text: str) -> bytes:
     """UTF-8 in lower case, with styled letters made plain, digits as 0, and single spaces."""
     text = " ".join(text[:_MAX_UNTIDY_CHARACTERS].split(None, MAX_CHARACTERS // 4)[: MAX_CHARACTERS // 4])
     if not text.isascii():
-        text = " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text[: 2 * MAX_CHARACTERS])).split())
+        written = text[: 2 * MAX_CHARACTERS]
+        if (plain := unicodedata.normalize("NFKC", _INVISIBLE.sub("", written))) != written:
+            text = " ".join(plain.split())
     return text[:MAX_CHARACTERS].lower().encode().translate(_FOLD_DIGITS)
 
 

@@ -1,4 +1,4 @@
-"""Features that no training changes are the same in every fold of an evaluation, so they are computed once."""
+"""Computing a picture's features once: logos come again and again, and so does each fold of an evaluation."""
 
 import hashlib
 from collections import OrderedDict

@@ -9,6 +9,7 @@ from mailguard.arrays import Floats
 from mailguard.bundle import Part
 from mailguard.detectors.picture_detector import PictureDetector
 from mailguard.inference import Network
+from mailguard.picture_memory import remembered
 from mailguard.pictures import frames
 from mailguard.svm import svm_margins
 
@@ -26,6 +27,9 @@ class CnnCbamSvm(PictureDetector):
         self.embed = Network(part.network, batch=1)
 
     def features(self, picture: bytes) -> Floats:
+        return remembered(hash(self.part.network), self._pooled, picture)
+
+    def _pooled(self, picture: bytes) -> Floats:
         shown = frames(picture, SIDE)
         return self.embed(network_input(shown)) if shown else np.empty(0)
 

@@ -1,5 +1,5 @@
 """`efficientnet-svm`: as `mobilenet-svm`, with EfficientNetV2-M for a network."""
 
-from mailguard.detectors.mobilenet_svm import PretrainedSvm
+from mailguard.detectors.cnn_cbam_svm import CnnCbamSvm
 
-load = PretrainedSvm
+load = CnnCbamSvm

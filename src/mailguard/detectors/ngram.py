@@ -35,7 +35,7 @@ def buckets(text: bytes) -> Indices:
     hashes = hash_4_grams(text)
     hashes >>= 32 - BITS
     hashes.sort()
-    return hashes[np.concatenate(([True], hashes[1:] != hashes[:-1]))] if hashes.size else hashes
+    return hashes.compress(np.concatenate(([True], hashes[1:] != hashes[:-1]))) if hashes.size else hashes
 
 
 def feature_value(distinct: int) -> float:

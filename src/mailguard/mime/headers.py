@@ -25,11 +25,6 @@ _SHOWN_BYTES = 2_000  # decode_header takes quadratic time
 _ADDRESS = re.compile(r"(?<![^\s<>\"(),;:])[^\s<>\"(),;:@]{1,100}@[^\s<>\"(),;:@]{1,255}")
 _COMMENT = re.compile(r"\([^()]*\)")
 _ANGLED = re.compile(r"<\s*([^<>@]{1,100}@[^<>@\s]{1,255})\s*>")
-# Stores and clients write these. They differ between copies of one message, and some give its folder away.
-STORE_FIELDS = frozenset(
-    {"status", "x-status", "x-keywords", "x-uid", "x-uidl", "x-imap", "x-imapbase", "x-tuid", "content-length", "lines"}
-    | {"x-mozilla-status", "x-mozilla-status2", "x-mozilla-keys", "x-account-key", "x-gmail-labels", "x-gm-thrid"}
-)
 
 
 class Head(NamedTuple):

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mailguard.mime.headers import Head, by_name, read_fields
+from mailguard.mime.fields import Fields
+from mailguard.mime.headers import Head
 
 _MEDIA_TYPE = re.compile(r"[\s\"']*([\w.+-]+)\s*/\s*([\w.+-]+)")
 _TOKEN = re.compile(r"[\w-]+")
@@ -26,8 +27,7 @@ class Part:
     raw: bytes
     start: int
     end: int
-    headers: dict[str, list[str]]
-    file_name: str
+    headers: Fields
     media_type: str = ""
     content_type: str = ""
     encoding: str = ""
@@ -35,9 +35,8 @@ class Part:
 
     @classmethod
     def of(cls, raw: bytes, head: Head, end: int) -> "Part":
-        fields = read_fields(head.block)
-        headers = by_name(fields)
-        part = cls(raw, head.body_start, end, headers, fields.filename)
+        headers = Fields(head.block)
+        part = cls(raw, head.body_start, end, headers)
         if values := headers.get("content-type"):
             part.content_type = values[0]
             if media_type := _MEDIA_TYPE.match(values[0]):

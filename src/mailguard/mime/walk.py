@@ -72,7 +72,7 @@ class Walk:
         if media_type.startswith("multipart/"):
             self._read_multipart(part, depth)
             return
-        if name := part.file_name:
+        if name := part.headers.file_name:
             self.content.attachment_names.append(name)
         name = name.lower()
         if media_type in _MESSAGE_TYPES:

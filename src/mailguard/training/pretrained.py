@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from mailguard.bundle import Part
-from mailguard.detectors.mobilenet_svm import PretrainedSvm
+from mailguard.detectors.cnn_cbam_svm import CnnCbamSvm
 from mailguard.errors import ModelError
 from mailguard.training.examples import Example, Run
 from mailguard.training.picture_features import fit_on_pictures, has_enough
@@ -35,7 +35,7 @@ class Backbone:
             return base
         run.progress(f"Loading {self.repository}", 0, None)
         network = frozen_network(self, run.weights)
-        features = PretrainedSvm(Part(network=network)).features
+        features = CnnCbamSvm(Part(network=network)).features
         part = fit_on_pictures(examples, run, features, partial(svm_part, one_scale=True))
         return replace(part, network=network) if part else base
 
