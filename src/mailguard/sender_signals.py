@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import string
 import unicodedata
 from collections.abc import Iterator
 from enum import Enum
@@ -17,10 +18,13 @@ class Signal(Enum):
     NAME_MATCHES = "the name matches the From domain", -1
     LINKS_LEAD_HOME = "links lead to the From domain", -1
     CONSISTENT = "name, address and links all agree", -1
+    TEXT_NAMES_HOME = "the text names the From domain", -1
+    NAME_DECORATED = "the name is dressed up with signs or emoji", 1
     NAME_UNRELATED = "the name has nothing in common with the address", 1
     NAME_CLAIMS_DOMAIN = "the name shows another domain than the address", 1
     COMPANY_ON_FREE_MAIL = "a company name on a free-mail address", 1
     BROKEN_ADDRESS = "the From address cannot exist", 1
+    FROM_SPLIT = "the From header is written to look like two senders", 1
     RANDOM_ADDRESS = "the From address looks machine-made", 1
     NOVELTY_SUFFIX = "the From domain has an unusual ending", 1
     RENTED_SENDER = "the From domain is a name on a shared host", 1
@@ -29,6 +33,7 @@ class Signal(Enum):
     RECIPIENTS_HIDDEN = "the recipients are hidden", 1
     LINKS_ALL_ELSEWHERE = "no link leads to the From domain", 1
     LINKS_RENTED = "the links lead to shared hosts or bare IP addresses", 1
+    LINKS_NOVELTY = "the links lead to domains with unusual endings", 1
     ONE_TARGET = "differently worded links all lead to one page elsewhere", 1
     LOOK_ALIKE_LETTERS = "the name or subject uses look-alike or invisible letters", 1
     HIDDEN_TEXT = "much of the text is hidden", 1
@@ -61,12 +66,16 @@ _WORD = re.compile(r"[a-z0-9]+")
 _ADDRESS = re.compile(r"[^\s<>\"',;@]{1,64}@[\w.-]+")
 _DOMAIN_IN_NAME = re.compile(r"(?:@|www\.)([a-z0-9.-]+)|\b([a-z0-9-]{3,}\.(?:com|net|org|gov))\b")
 _UNPRONOUNCEABLE = re.compile(r"[bcdfghjklmnpqrstvwxz]{7}|(?:[a-z]+\d+){3}")
+_DECORATION = re.compile("[!$*\u2600-\u27bf\U0001f300-\U0001faff]|_.* | .*_|^_|_$")
+_SPLIT_FROM = re.compile(r",[\s_]*<|>.*<")
 _LATIN, _GREEK_OR_CYRILLIC = "[a-zA-Z]", "[\u0391-\u03a8\u03b1-\u03bb\u03bd-\u03c9\u0400-\u052f\u13a0-\u13f5]"
 _LOOK_ALIKE = re.compile(
     f"{_LATIN}{_GREEK_OR_CYRILLIC}|{_GREEK_OR_CYRILLIC}{_LATIN}|[\U0001d400-\U0001d7ff\u1d00-\u1d2b]{{2}}"
     f"|{_LATIN}[\u034f\u200b-\u200f\u2060-\u2064\ufeff\u0700-\u074f\U000e0000-\U000e01ef]+{_LATIN}"
 )
 _FIELD_CHARACTERS = 300
+_INITIALS = 4
+_TEXT_CHARACTERS = 3000
 _LINKS_READ = 40
 _HIDDEN_WORDS = 100
 _LITTLE_TEXT_WORDS = 25
@@ -81,6 +90,8 @@ def signals_of(message: Message) -> list[Signal]:
         found += _name_signals(message, home)
         found += _reply_signals(message, home)
         found += _link_signals(message, home)
+        if _text_names(message, home):
+            found.append(Signal.TEXT_NAMES_HOME)
         if Signal.NAME_MATCHES in found and Signal.LINKS_LEAD_HOME in found:
             found.append(Signal.CONSISTENT)
         if signal := _BY_AUTHENTICATION.get(authentication(message)):
@@ -96,8 +107,11 @@ def _address_signals(message: Message, domain: str, home: str) -> Iterator[Signa
         yield Signal.BROKEN_ADDRESS
     if _UNPRONOUNCEABLE.search(domain):
         yield Signal.RANDOM_ADDRESS
-    suffix = home.rpartition(".")[2]
-    if len(suffix) > 2 and suffix not in _CLASSIC_SUFFIXES:
+    if _SPLIT_FROM.search(message.header("from")[:_FIELD_CHARACTERS]):
+        yield Signal.FROM_SPLIT
+    if _DECORATION.search(message.sender_name[:_FIELD_CHARACTERS]):
+        yield Signal.NAME_DECORATED
+    if _has_novelty_suffix(home):
         yield Signal.NOVELTY_SUFFIX
     if home and is_rented(domain):
         yield Signal.RENTED_SENDER
@@ -120,8 +134,16 @@ def _name_signals(message: Message, home: str) -> Iterator[Signal]:
             yield Signal.COMPANY_ON_FREE_MAIL
     elif label in words or (len(label) > 3 and label in "".join(words)) or _initials(words, label):
         yield Signal.NAME_MATCHES
-    elif long_words and not any(word[:4] in message.sender_address for word in long_words):
+    elif long_words and not _is_made_from(message.sender_address, words, long_words):
         yield Signal.NAME_UNRELATED
+
+
+def _is_made_from(address: str, words: list[str], long_words: list[str]) -> bool:
+    """People's addresses hold part of their name, start as a nickname would, or are their initials."""
+    if any(word[:4] in address or address.startswith(word[:3]) for word in long_words):
+        return True
+    local = address.partition("@")[0].rstrip(string.digits)
+    return len(local) <= _INITIALS and len(words) > 1 and words[0][0] in local and words[-1][0] in local
 
 
 def _initials(words: list[str], label: str) -> bool:
@@ -150,6 +172,8 @@ def _link_signals(message: Message, home: str) -> Iterator[Signal]:
         yield Signal.LINKS_ALL_ELSEWHERE
     if 2 * sum(is_rented(host) or _is_ip_address(host) for host in hosts) >= len(hosts):
         yield Signal.LINKS_RENTED
+    if all(map(_has_novelty_suffix, hosts)):
+        yield Signal.LINKS_NOVELTY
     if len({link.url for link, _ in links}) == 1 and len({link.text for link, _ in links}) > 1:
         yield Signal.ONE_TARGET
 
@@ -168,6 +192,18 @@ def _body_signals(message: Message) -> Iterator[Signal]:
         and len(message.text.strip()) < 40 * _LITTLE_TEXT_WORDS
     ):
         yield Signal.ONLY_LINKED_PICTURE
+
+
+def _text_names(message: Message, home: str) -> bool:
+    label = home.partition(".")[0]
+    if len(label) < 3 or _FREE_MAIL.match(home):
+        return False
+    return label in f"{message.subject} {message.text[:_TEXT_CHARACTERS]}".lower()
+
+
+def _has_novelty_suffix(host: str) -> bool:
+    suffix = host.rpartition(".")[2]
+    return len(suffix) > 2 and suffix.isalpha() and suffix not in _CLASSIC_SUFFIXES
 
 
 def _same_owner(one: str, other: str) -> bool:

@@ -26,6 +26,10 @@ def link(url, text="here"):
         (Signal.LINKS_RENTED, link("https://acme.github.io/"), {}),
         (Signal.ONE_TARGET, link("https://example.net/x") + link("https://example.net/x", "unsubscribe"), {}),
         (Signal.NAME_UNRELATED, "", {"sender": "Acme Bank <x@example.net>"}),
+        (Signal.NAME_DECORATED, "", {"sender": '"Acme Deals!" <news@acme.com>'}),
+        (Signal.FROM_SPLIT, "", {"sender": "Acme <news@acme.com>, <x@example.net>"}),
+        (Signal.TEXT_NAMES_HOME, "Thank you for shopping at Acme.", {}),
+        (Signal.LINKS_NOVELTY, link("https://win.example.click/"), {}),
         (Signal.NAME_CLAIMS_DOMAIN, "", {"sender": '"help@acme.com" <x@example.net>'}),
         (Signal.COMPANY_ON_FREE_MAIL, "", {"sender": "Acme Support <x@gmail.com>"}),
         (Signal.REPLY_ELSEWHERE, "", {"Reply_To": "x@example.net"}),
@@ -37,6 +41,13 @@ def link(url, text="here"):
 def test_each_signal_needs_its_cause(signal, text, headers):
     assert signal in signals_of(parse(letter(text, html=True, **{"sender": SHOP} | headers)))
     assert signal not in signals_of(parse(letter("Hello", html=True, sender=SHOP)))
+
+
+@pytest.mark.parametrize(
+    "sender", ["Pat Quinn <pq@example.net>", "Patricia Quinn <patsy@example.net>", '"Quinn, Pat" <pjq2@example.net>']
+)
+def test_initials_and_nicknames_raise_nothing(sender):
+    assert signals_of(parse(letter("Hello", sender=sender))) == []
 
 
 def test_a_person_on_free_mail_who_shares_a_link_raises_nothing():

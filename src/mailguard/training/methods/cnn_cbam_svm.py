@@ -24,7 +24,7 @@ MIN_EACH_TO_REFIT = 100
 COSTLY = True
 NEEDS = "20 legitimate and 20 spam pictures"
 # A harmless picture says little, because any spammer can attach one.
-VOTE: Vote | None = Vote(weight=0.8, lowest=-2, highest=10)
+VOTE: Vote | None = Vote(weight=0.8, lowest=-0.5, highest=10)
 
 EPOCHS = 20
 SVM_COST = 1.0

@@ -16,7 +16,10 @@ COSTLY = False
 NEEDS = f"{MIN_EACH} legitimate and {MIN_EACH} spam messages with a From header"
 VOTE: Vote | None = Vote(weight=0.6, lowest=-6, highest=6)
 
-STIFFNESS = 1.0
+# How hard weights are held to where they start: at nothing, or at those of the shipped model.
+STIFFNESS, STIFFNESS_ON_A_BASE = 0.1, 1.0
+# A fact that the few legitimate examples never show must still not condemn a message by itself.
+STRONGEST = 2.5
 
 
 def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None:
@@ -37,8 +40,12 @@ def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None
         is_spam,
         balanced(is_spam, weights_of(examples)),
         prior=np.array([*(known.get(signal.name, 0.0) for signal in Signal), 0.0, start]),
-        stiffness=np.array([STIFFNESS] * len(Signal) + [0.1, 0.1]),
-        bounds=[*((0, None) if signal.direction > 0 else (None, 0) for signal in Signal), (None, None), (None, None)],
+        stiffness=np.array([STIFFNESS_ON_A_BASE if base else STIFFNESS] * len(Signal) + [0.1, 0.1]),
+        bounds=[*map(_bounds, Signal), (None, None), (None, None)],
     ).tolist()
     named = {signal.name: weight for signal, weight in zip(Signal, weights, strict=True)}
     return Part(settings={"weights": named, "intercept": intercept})
+
+
+def _bounds(signal: Signal) -> tuple[float, float]:
+    return (0, STRONGEST) if signal.direction > 0 else (-STRONGEST, 0)

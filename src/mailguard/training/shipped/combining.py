@@ -24,14 +24,14 @@ from mailguard.training.shipped.picture_sources import LEFT_OUT_HAM, LEFT_OUT_SP
 
 FOLDS = 5
 NOTE_WORDS = 8
-# What each family of sources counts for, as (ham, spam), whatever its size.
+# What each family of sources counts for, as (ham, spam), whatever its size. Picture spam is rare today.
 FUSION_SHARES = {
     "today": (0.35, 0.65),
     "commercial": (0.25, 0),
     "lists": (0.2, 0.1),
     "automated": (0.05, 0),
     "scams": (0, 0.1),
-    "pictures": (0.15, 0.15),
+    "pictures": (0.25, 0.01),
 }
 SENDER_SHARES = {"today": (0.55, 0.75), "lists": (0.25, 0.15), "spamassassin": (0.15, 0.1), "automated": (0.05, 0)}
 

@@ -19,7 +19,7 @@ _PLACEHOLDER = re.compile(
 )
 _SPACE_BEFORE_MARK = re.compile(r" ([.,!?:;%)])|([($]) | (['/-]) ")
 _SCRUBBED_ADDRESS = re.compile(r"phishing@pot|redacted|\[removed\]", re.IGNORECASE)
-_LIST_HEADERS = ("list-post", "reply-to", "authentication-results")
+_LIST_HEADERS = ("list-post", "to", "reply-to", "authentication-results")
 _KEPT_CHARACTERS = 8000
 
 
