@@ -31,7 +31,7 @@ def command(
         _print_verdict(Result.of(mail, message, judgement))
         if judgement.score is not None:
             say(f"  {scanner.decision.bias:+5.1f}  to start with")
-            for opinion in opinions(scanner, message):
+            for opinion in opinions(scanner, judgement.reading.added_to(message) if judgement.reading else message):
                 _print_opinion(opinion)
         say()
     if not explained:
@@ -49,6 +49,10 @@ def _print_verdict(result: Result) -> None:
         say(f"  The detectors were overruled, because {judgement.override}.")
     for problem in result.problems:
         say(f"  Problem: {problem}")
+    if reading := judgement.reading:
+        say(f"  Read in pictures and PDFs: {' '.join(reading.text.split()) or 'no words'}")
+        for link in reading.links:
+            say(f"  QR code, not opened: {link}")
 
 
 def _print_opinion(opinion: Opinion) -> None:

@@ -27,6 +27,7 @@ def command(
     as_json: JsonOption = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print one CSV row a message.")] = False,
     all_scores: Annotated[bool, typer.Option("--all-scores", help="Ask every detector, needed or not.")] = False,
+    no_ocr: Annotated[bool, typer.Option("--no-ocr", help="Do not read the words in pictures and PDFs.")] = False,
     method: MethodOption = None,
     model: ModelOption = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Worker processes.", show_default="one a core")] = None,
@@ -46,7 +47,7 @@ def command(
         raise MailguardError("--json and --csv cannot be combined. Choose one.")
     if scheduler and (jobs or move_spam):
         raise MailguardError("--scheduler cannot be combined with --jobs or --move-spam. Choose one.")
-    make_scanner = partial(Scanner.for_user, model, method=method, all_scores=all_scores)
+    make_scanner = partial(Scanner.for_user, model, method=method, all_scores=all_scores, ocr=not no_ocr)
     if move_spam:
         from mailguard_cli.maildir_moves import move_spam_in
 

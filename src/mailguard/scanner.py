@@ -7,15 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from mailguard.arrays import Floats, probability
+from mailguard.arrays import Flags, Floats, probability
 from mailguard.bundle import Bundle, active_folder, load_bundle
 from mailguard.config import load_config
 from mailguard.detectors import METHODS, Detector, load_detector
 from mailguard.errors import ModelError
-from mailguard.fusion import Verdict
+from mailguard.fusion import FUSED, Verdict
 from mailguard.learning import load_lessons
-from mailguard.message import Message, parse
-from mailguard.overrides import Overrides
+from mailguard.message import Message, is_short, parse
+from mailguard.overrides import Overrides, Ruling
+from mailguard.reading.reader import Reading, read
 from mailguard.sources.mail import Mail, Place
 from mailguard.state import open_state
 
@@ -23,6 +24,8 @@ BATCH_MESSAGES = 128
 BATCH_BYTES = 4_000_000
 # 8-bit layers move a picture's log-odds by 0.02 on average, and seldom by more than this.
 _ROUNDING_REACH = 0.12
+# Pictures and PDFs are read while the log-odds lie between these distances from the spam cut-off.
+_OPEN_BELOW, _OPEN_ABOVE = 7.0, 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +33,14 @@ class Judgement:
     """`score` is the probability of spam, `scores` that of each detector that ran and had an opinion.
 
     `override` says why the user's corrections, lists or correspondents changed the model's answer, if they did.
+    `reading` is what the pictures and PDFs say, if they were read.
     """
 
     verdict: Verdict
     score: float | None
     scores: Mapping[str, float]
     override: str = ""
+    reading: Reading | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,16 +63,25 @@ class Result:
             message.header("from"),
             message.subject,
             len(message.pictures),
-            (*mail.problems, *message.problems),
+            (*mail.problems, *message.problems, *(judgement.reading.problems if judgement.reading else ())),
             judgement,
         )
 
 
 class Scanner:
-    """Judges messages by one method of a bundle. `all_scores` asks every detector, needed or not."""
+    """Judges messages by one method of a bundle. `all_scores` asks every detector, needed or not.
+
+    With `ocr`, the fused method also judges what pictures and PDFs say.
+    """
 
     def __init__(
-        self, bundle: Bundle, *, method: str | None = None, all_scores: bool = False, overrides: Overrides | None = None
+        self,
+        bundle: Bundle,
+        *,
+        method: str | None = None,
+        all_scores: bool = False,
+        ocr: bool = True,
+        overrides: Overrides | None = None,
     ) -> None:
         self.method = method or bundle.default_method
         if self.method not in bundle.decisions:
@@ -78,6 +92,7 @@ class Scanner:
         self.bundle = bundle
         self.decision = bundle.decisions[self.method]
         self.all_scores = all_scores
+        self._reads = ocr and self.method == FUSED
         self.overrides = overrides or Overrides()
         asked = bundle.parts if all_scores else self.decision.votes
         self.detectors = {name: load_detector(name, bundle.parts[name]) for name in METHODS if name in asked}
@@ -88,12 +103,14 @@ class Scanner:
         }
 
     @classmethod
-    def for_user(cls, model: Path | None = None, *, method: str | None = None, all_scores: bool = False) -> Self:
+    def for_user(
+        cls, model: Path | None = None, *, method: str | None = None, all_scores: bool = False, ocr: bool = True
+    ) -> Self:
         """With the user's active model (unless another is named), corrections, correspondents and lists."""
         bundle = load_bundle(model or active_folder())
         with open_state(create=False) as state:
             overrides = Overrides(load_lessons(state), load_config())
-        return cls(bundle, method=method, all_scores=all_scores, overrides=overrides)
+        return cls(bundle, method=method, all_scores=all_scores, ocr=ocr, overrides=overrides)
 
     def scan(self, mails: Iterable[Mail]) -> Iterator[Result]:
         """One result for each mail, in order."""
@@ -107,8 +124,11 @@ class Scanner:
 
     def judge(self, messages: Sequence[Message]) -> list[Judgement]:
         rulings = [self.overrides.ruling(message) for message in messages]
-        # A ruling works on the exact log-odds, so its message goes past every detector.
-        log_odds = self._ask(messages, np.array([self.all_scores or bool(ruling) for ruling in rulings], dtype=bool))
+        readable = np.array([*map(self._may_read, messages, rulings)], dtype=bool)
+        # A ruling and the choice to read work on the exact log-odds, so their messages go past every detector.
+        ask_all = np.array([self.all_scores or bool(ruling) for ruling in rulings], dtype=bool)
+        log_odds = self._ask(messages, ask_all | readable)
+        readings = self._read_open_cases(messages, readable, log_odds)
         self._settle_close_calls(messages, log_odds)
         combined = self.decision.combine(log_odds).tolist()
         chances = {name: probability(values).tolist() for name, values in log_odds.items()}
@@ -119,7 +139,9 @@ class Scanner:
                 continue
             scores = {name: column[index] for name, column in chances.items() if column[index] == column[index]}
             final = ruling.apply(combined[index], self.decision) if ruling else combined[index]
-            judgement = Judgement(self.decision.verdict(final), float(probability(final)), scores)
+            judgement = Judgement(
+                self.decision.verdict(final), float(probability(final)), scores, reading=readings.get(index)
+            )
             if ruling and final != combined[index]:
                 judgement = replace(judgement, override=ruling.reason)
             elif not any(name in scores for name in self.decision.votes):
@@ -131,7 +153,7 @@ class Scanner:
         """Each detector's calibrated answer, with none skipped."""
         return self._ask(messages, np.ones(len(messages), dtype=bool))
 
-    def _ask(self, messages: Sequence[Message], ask_all: np.ndarray) -> dict[str, Floats]:
+    def _ask(self, messages: Sequence[Message], ask_all: Flags) -> dict[str, Floats]:
         """Ask each detector about the messages whose verdict it, with those after it, could still change."""
         decision = self.decision
         scorable = np.array([message.scorable for message in messages], dtype=bool)
@@ -153,6 +175,23 @@ class Scanner:
                 total += vote.share(answers)
                 answered |= ~np.isnan(answers)
         return log_odds
+
+    def _may_read(self, message: Message, ruling: Ruling | None) -> bool:
+        if not (self._reads and (message.pictures or message.pdfs) and message.scorable):
+            return False
+        return is_short(message.text) and not (ruling and ruling.strength == 1)
+
+    def _read_open_cases(
+        self, messages: Sequence[Message], readable: Flags, log_odds: dict[str, Floats]
+    ) -> dict[int, Reading]:
+        """Where the verdict is still open, judge again with what the pictures and PDFs say."""
+        past_cut_off = self.decision.combine(log_odds) - self.decision.spam_from
+        rows = np.flatnonzero(readable & (past_cut_off > -_OPEN_BELOW) & (past_cut_off < _OPEN_ABOVE)).tolist()
+        readings = {row: read(messages[row]) for row in rows}
+        if readings:
+            for name, answers in self.log_odds([readings[row].added_to(messages[row]) for row in rows]).items():
+                log_odds[name][rows] = answers
+        return readings
 
     def _settle_close_calls(self, messages: Sequence[Message], log_odds: dict[str, Floats]) -> None:
         """Where an 8-bit network's rounding could decide the verdict, take the exact network's answer."""

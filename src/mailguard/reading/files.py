@@ -14,7 +14,7 @@ ENOUGH_CHARACTERS = 500
 # A page of A4 at 140 dpi.
 PAGE_PIXELS = 2_000_000
 # Anything smaller is a logo or a thumbnail, and holds no letter.
-LEAST_PIXELS_FOR_WORDS = 60_000
+LEAST_PIXELS_FOR_WORDS = 25_000
 _TEXT_LAYER_CHARACTERS = 3000
 _MOST_LINKS = 10
 _QR_CODES = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)

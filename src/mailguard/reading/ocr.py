@@ -14,8 +14,8 @@ _FINDING_WIDTH, _STRIP_HEIGHT = 896, 256
 _MOST_STRIPS = 6
 _MOST_LINES = 60
 _LEAST_CONFIDENCE = 0.7
-# The network takes lines 48 pixels high and costs by their length. It reads narrow letters just as well.
-_LINE_HEIGHT, _NARROWING, _LONGEST_LINE = 48, 0.7, 1600
+# The network takes lines 48 pixels high and costs by their length. Squeezed lines lose doubled letters.
+_LINE_HEIGHT, _LONGEST_LINE = 48, 1600
 
 # Named outright: for a model that it does not find, RapidOCR would go to the network.
 _MODELS = Path(rapidocr.__file__).parent / "models"
@@ -39,7 +39,7 @@ def recognise(picture: Image.Image, characters: int) -> str:
     """Lines from the top, until there are that many characters."""
     text = ""
     for line in islice(_lines(picture), _MOST_LINES):
-        width = min(int(_NARROWING * _LINE_HEIGHT * line.width / line.height) + 1, _LONGEST_LINE)
+        width = min(_LINE_HEIGHT * line.width // line.height + 1, _LONGEST_LINE)
         found = _engine(line.resize((width, _LINE_HEIGHT)), use_det=False, use_rec=True)
         if found.txts and found.scores[0] >= _LEAST_CONFIDENCE:
             text += f"{found.txts[0]}\n"
@@ -54,7 +54,7 @@ def _lines(picture: Image.Image) -> Iterator[Image.Image]:
     for _ in range(_MOST_STRIPS):
         strip = picture.crop((0, top, picture.width, top + height))
         corners = _engine(strip, use_det=True, use_rec=False).boxes
-        boxes = [] if corners is None else [(*box.min(axis=0), *box.max(axis=0)) for box in corners]
+        boxes = [] if corners is None else [box.min(axis=0).tolist() + box.max(axis=0).tolist() for box in corners]
         end = min((int(box[1]) for box in boxes if box[3] > 0.98 * height and box[1] > height / 2), default=height)
         yield from (strip.crop(box) for box in boxes if box[1] + box[3] < 2 * end)
         if (top := top + end) >= picture.height:
