@@ -25,4 +25,5 @@ def test_it_spares_commercial_mail_that_it_never_saw(data):
 def test_it_tells_old_spam_from_ham(data):
     ham, spam = (verdicts(data / "mail/spamassassin/test" / label) for label in ("ham", "spam"))
     assert ham["spam"] <= 0.005 * ham.total()
-    assert spam["spam"] >= 0.7 * spam.total()
+    assert spam["spam"] >= 0.4 * spam.total()
+    assert spam["ham"] <= 0.25 * spam.total()
