@@ -1,5 +1,6 @@
 """The `mailguard` command: finds the subcommand, and turns expected failures into one line."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -14,6 +15,8 @@ COMMANDS = ("scan", "imap", "undo", "train", "eval", "learn", "explain", "filter
 def run() -> None:
     # Scans run a process a core; idle BLAS threads would only cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Parsing makes many short-lived objects and few cycles. At the default, collecting costs a scan 5%.
+    gc.set_threshold(50_000)
     # `filter` must pass its message on even where Typer would refuse the options, or cannot be imported.
     if sys.argv[1:2] == ["filter"]:
         sys.exit(import_module("mailguard_cli.filter").run(sys.argv[2:]))

@@ -125,9 +125,9 @@ class Scanner:
     def judge(self, messages: Sequence[Message]) -> list[Judgement]:
         rulings = [self.overrides.ruling(message) for message in messages]
         readable = np.array([*map(self._may_read, messages, rulings)], dtype=bool)
-        # A ruling and the choice to read work on the exact log-odds, so their messages go past every detector.
-        ask_all = np.array([self.all_scores or bool(ruling) for ruling in rulings], dtype=bool)
-        log_odds = self._ask(messages, ask_all | readable)
+        # A ruling and the choice to read work on the exact log-odds.
+        exact = readable | np.array([*map(bool, rulings)], dtype=bool)
+        log_odds = self._ask(messages, exact, ask_all=self.all_scores)
         readings = self._read_open_cases(messages, readable, log_odds)
         self._settle_close_calls(messages, log_odds)
         combined = self.decision.combine(log_odds).tolist()
@@ -151,10 +151,13 @@ class Scanner:
 
     def log_odds(self, messages: Sequence[Message]) -> dict[str, Floats]:
         """Each detector's calibrated answer, with none skipped."""
-        return self._ask(messages, np.ones(len(messages), dtype=bool))
+        return self._ask(messages, True, ask_all=True)
 
-    def _ask(self, messages: Sequence[Message], ask_all: Flags) -> dict[str, Floats]:
-        """Ask each detector about the messages whose verdict it, with those after it, could still change."""
+    def _ask(self, messages: Sequence[Message], exact: Flags | bool, *, ask_all: bool) -> dict[str, Floats]:
+        """Ask each detector about the messages whose verdict it, with those after it, could still change.
+
+        For the `exact` ones, that goes for their log-odds.
+        """
         decision = self.decision
         scorable = np.array([message.scorable for message in messages], dtype=bool)
         has_say = {name: np.array([d.applies(message) for message in messages]) for name, d in self.detectors.items()}
@@ -166,7 +169,8 @@ class Scanner:
         for name, detector in self.detectors.items():
             lowest = total + sum(vote.weight * vote.lowest * has_say[voter] for voter, vote in waiting.items())
             highest = total + sum(vote.weight * vote.highest * has_say[voter] for voter, vote in waiting.items())
-            is_open = ask_all | ~answered | (np.digitize(lowest, cut_offs) != np.digitize(highest, cut_offs))
+            is_open = exact | (np.digitize(lowest, cut_offs) != np.digitize(highest, cut_offs))
+            is_open = ask_all | ~answered | (is_open & (name in waiting and waiting[name].weight > 0))
             rows = np.flatnonzero(is_open & scorable & has_say[name]).tolist()
             log_odds[name] = answers = np.full(len(messages), np.nan)
             if rows:
@@ -189,7 +193,8 @@ class Scanner:
         rows = np.flatnonzero(readable & (past_cut_off > -_OPEN_BELOW) & (past_cut_off < _OPEN_ABOVE)).tolist()
         readings = {row: read(messages[row]) for row in rows}
         if readings:
-            for name, answers in self.log_odds([readings[row].added_to(messages[row]) for row in rows]).items():
+            extended = [readings[row].added_to(messages[row]) for row in rows]
+            for name, answers in self._ask(extended, True, ask_all=self.all_scores).items():
                 log_odds[name][rows] = answers
         return readings
 
