@@ -15,6 +15,7 @@ from mailguard.scanner import Scanner
 from mailguard.training.examples import Run
 from mailguard.training.shipped.combining import FOLDS, Combination, with_picture
 from mailguard.training.shipped.mail_sources import MailSources
+from mailguard.training.shipped.masking import unscrubbed
 from mailguard.training.shipped.picture_sources import LEFT_OUT_HAM, LEFT_OUT_SPAM, left_out
 
 
@@ -39,7 +40,8 @@ def _today(data: Path, bundle: Bundle, sources: MailSources, ablation: bool) -> 
         for fold in range(FOLDS):
             refitted = combination.bundle(~(combination.is_today & (combination.folds == fold)), without=without)
             unseen = folds == fold
-            scores[unseen], flagged[unseen] = _judge(refitted, [one.message for one in compress(today, unseen)])
+            messages = [unscrubbed(one.message) for one in compress(today, unseen)]
+            scores[unseen], flagged[unseen] = _judge(refitted, messages)
         print(f"today{''.join(f' without {name}' for name in without)}:", summary(is_spam, scores, flagged), flush=True)
 
 
@@ -47,7 +49,7 @@ def _pictures(images: Path, bundle: Bundle, letters: list[Message]) -> None:
     for name in (*LEFT_OUT_SPAM, *LEFT_OUT_HAM, "everyday-fullsize/ham"):
         pictures = left_out(images, [name], testing=True)
         print(name, "suspected:", share(_judge(bundle, [Message(pictures=[p]) for p in pictures], "cnn-cbam-svm")[1]))
-        for note in (False, True):
+        for note in (False,) if name in LEFT_OUT_SPAM else (False, True):
             mail = [with_picture(picture, letter, note=note) for picture, letter in zip(pictures, cycle(letters))]
             print(f"  judged spam with {'a short note' if note else 'no text'}:", share(_judge(bundle, mail)[1]))
 

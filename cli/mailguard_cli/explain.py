@@ -47,6 +47,8 @@ def _print_verdict(result: Result) -> None:
     say(f"Verdict: {judgement.verdict}" + ("" if judgement.score is None else f" (score {judgement.score:.4f})"))
     if judgement.override:
         say(f"  The detectors were overruled, because {judgement.override}.")
+    if judgement.spared:
+        say("  A picture looks like spam, but its words do not read like spam, so the look alone does not decide.")
     for problem in result.problems:
         say(f"  Problem: {problem}")
     if reading := judgement.reading:

@@ -25,7 +25,10 @@ BATCH_BYTES = 4_000_000
 # 8-bit layers move a picture's log-odds by 0.02 on average, and seldom by more than this.
 _ROUNDING_REACH = 0.12
 # Pictures and PDFs are read while the log-odds lie between these distances from the spam cut-off.
-_OPEN_BELOW, _OPEN_ABOVE = 7.0, 3.0
+_OPEN_BELOW, _OPEN_ABOVE = 7.0, 5.0
+# A picture with this many legible characters is spam only if they lean that way by these log-odds.
+_LEGIBLE_CHARACTERS, _WORDS_AGREE = 20, 1.0
+_SHORT_OF_SPAM = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +36,7 @@ class Judgement:
     """`score` is the probability of spam, `scores` that of each detector that ran and had an opinion.
 
     `override` says why the user's corrections, lists or correspondents changed the model's answer, if they did.
-    `reading` is what the pictures and PDFs say, if they were read.
+    `reading` is what the pictures and PDFs say, if they were read. `spared` is true where that kept it from spam.
     """
 
     verdict: Verdict
@@ -41,6 +44,7 @@ class Judgement:
     scores: Mapping[str, float]
     override: str = ""
     reading: Reading | None = None
+    spared: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +135,9 @@ class Scanner:
         readings = self._read_open_cases(messages, readable, log_odds)
         self._settle_close_calls(messages, log_odds)
         combined = self.decision.combine(log_odds).tolist()
+        spared = {row for row in readings if self._only_looks_bad(messages[row], readings[row], combined[row])}
+        for row in spared:
+            combined[row] = self.decision.spam_from - _SHORT_OF_SPAM
         chances = {name: probability(values).tolist() for name, values in log_odds.items()}
         judgements = []
         for index, (message, ruling) in enumerate(zip(messages, rulings, strict=True)):
@@ -140,7 +147,11 @@ class Scanner:
             scores = {name: column[index] for name, column in chances.items() if column[index] == column[index]}
             final = ruling.apply(combined[index], self.decision) if ruling else combined[index]
             judgement = Judgement(
-                self.decision.verdict(final), float(probability(final)), scores, reading=readings.get(index)
+                self.decision.verdict(final),
+                float(probability(final)),
+                scores,
+                reading=readings.get(index),
+                spared=index in spared,
             )
             if ruling and final != combined[index]:
                 judgement = replace(judgement, override=ruling.reason)
@@ -197,6 +208,16 @@ class Scanner:
             for name, answers in self._ask(extended, True, ask_all=self.all_scores).items():
                 log_odds[name][rows] = answers
         return readings
+
+    def _only_looks_bad(self, message: Message, reading: Reading, total: float) -> bool:
+        """Whether it is spam by a picture's look alone. A screenshot of a letter looks just like picture spam."""
+        decision = self.decision
+        if total < decision.spam_from or len(reading.text) < _LEGIBLE_CHARACTERS:
+            return False
+        unseen = replace(reading.added_to(message), pictures=())
+        words = Message(subject=unseen.subject, text=unseen.text)
+        by_words, by_all_else = decision.combine(self._ask([words, unseen], True, ask_all=False))
+        return bool(by_words - decision.bias < _WORDS_AGREE and by_all_else < decision.spam_from)
 
     def _settle_close_calls(self, messages: Sequence[Message], log_odds: dict[str, Floats]) -> None:
         """Where an 8-bit network's rounding could decide the verdict, take the exact network's answer."""

@@ -2,6 +2,7 @@ import io
 import os
 import signal
 import textwrap
+from dataclasses import replace
 from email.message import EmailMessage
 
 import pytest
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
 from mailguard.bundle import SHIPPED, load_bundle
+from mailguard.fusion import Calibration
 from mailguard.message import Message, parse
 from mailguard.reading import reader
 from mailguard.scanner import Scanner
@@ -67,6 +69,14 @@ def test_only_the_words_tell_a_scam_from_a_screenshot(scanner, wrap):
     scam, notes = scanner.judge([parse(wrap(SCAM)), parse(wrap(NOTES))])
     assert "inheritance fund" in scam.reading.text
     assert (scam.verdict, notes.verdict) == ("spam", "ham")
+
+
+def test_a_picture_that_only_looks_like_spam_is_unsure():
+    shipped = load_bundle(SHIPPED)
+    suspicious = replace(shipped.parts["cnn-cbam-svm"], calibration=Calibration(slope=0, intercept=7))
+    scanner = Scanner(replace(shipped, parts={**shipped.parts, "cnn-cbam-svm": suspicious}))
+    found = scanner.judge([Message(pictures=[pictured(text)]) for text in ("Minutes of the meeting", SCAM, "")])
+    assert [(one.verdict, one.spared) for one in found] == [("unsure", True), ("spam", False), ("spam", False)]
 
 
 @pytest.mark.parametrize("top", [215, 240])

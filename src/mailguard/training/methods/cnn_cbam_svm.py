@@ -23,8 +23,8 @@ MIN_EACH = 12
 MIN_EACH_TO_REFIT = 100
 COSTLY = True
 NEEDS = "20 legitimate and 20 spam pictures"
-# A harmless picture says little, because any spammer can attach one.
-VOTE: Vote | None = Vote(weight=0.8, lowest=-0.5, highest=10)
+# A harmless picture says nothing, because any spammer can attach one.
+VOTE: Vote | None = Vote(weight=0.8, lowest=0, highest=10)
 
 EPOCHS = 20
 SVM_COST = 1.0
