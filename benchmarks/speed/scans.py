@@ -11,6 +11,7 @@ import peers
 from setting import CORES, MAILGUARD, MIXED, files_in, run, sample, seconds
 
 SPAMASSASSIN_SAMPLE = 300
+PICTURE_SAMPLE = 60
 HTML_SETS = ("marketing-*", "news-adobe-dev", "news-humboldt", "newsletter-html-*", "templates-*", "wording-*-html")
 
 
@@ -29,7 +30,7 @@ def mixed_mail(setting):
     folders = setting.folders(*MIXED)
     files = files_in(*folders)
     print(f"{len(files):,} messages, {sum(file.stat().st_size for file in files) / 1e6:.0f} MB, {CORES} cores")
-    jobs = {"mailguard": partial(scan, *folders)}
+    jobs = {"mailguard": partial(scan, *folders), "mailguard --no-ocr": partial(scan, "--no-ocr", *folders)}
     if "bogofilter" in setting.peers:
         jobs["bogofilter"] = peers.bogofilter(setting, files)
     usual = results(*folders)
@@ -107,7 +108,7 @@ def _write_mbox(files, folder):
 
 def _write_picture_mail(images, folder):
     """A picture each and hardly any text, so that the picture network can seldom be skipped."""
-    for number, file in enumerate(files_in(images / "ish", images / "everyday-fullsize")):
+    for number, file in enumerate(sample(files_in(images / "ish", images / "everyday-fullsize"), PICTURE_SAMPLE)):
         message = EmailMessage()
         message["From"], message["Subject"] = "someone@example.org", f"Picture {number}"
         message.set_content("Have a look.")
