@@ -17,6 +17,8 @@ from mailguard.message import Message
 
 # Of each kind, the largest: the others are logos and signatures.
 FILES_READ = 3
+# Left to itself, glibc keeps the networks' freed buffers, and the process grows by a third and more.
+_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "4000000", "MALLOC_TRIM_THRESHOLD_": "30000000"}
 
 _idle: list[subprocess.Popen[bytes]] = []
 os.register_at_fork(after_in_child=_idle.clear)
@@ -57,4 +59,6 @@ def _idle_process() -> subprocess.Popen[bytes]:
         return process
     # -P keeps the working directory, which may be full of strangers' files, off the import path.
     command = [sys.executable, "-P", "-m", "mailguard.reading.worker"]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=_ALLOCATOR | os.environ
+    )
