@@ -24,6 +24,7 @@ from typing import Any
 
 from PIL import Image
 
+from mailguard import picture_memory
 from mailguard.scanner import Scanner
 from mailguard.sources.discovery import discover
 
@@ -74,7 +75,7 @@ GROWTH: dict[str, Callable[[int], bytes]] = {
     "headers, 100": lambda times: b"Received: from a.example.org by b.example.org\n" * 100 * times + b"\nhi",
     "parts, 15": lambda times: multipart([b"\n" + PROSE] * 15 * times),
     "attachment, 1 MB": lambda times: attached(noise(1_000_000) * times, b"application/pdf"),
-    "pictures, 2": lambda times: multipart([attached(picture("JPEG", 1200, 800))] * 2 * times),
+    "pictures, 2": lambda times: multipart([attached(picture("JPEG", 1200 + n, 800)) for n in range(2 * times)]),
     "PNG, 0.5 megapixels": lambda times: attached(picture("PNG", *[int((500_000 * times) ** 0.5)] * 2, "RGBA")),
 }
 LIMITS: dict[str, Callable[[], bytes]] = {
@@ -131,6 +132,7 @@ def scan_warm(path: str) -> None:
     """The command's scanner without its start-up, which would drown a small message."""
     scanner, times = Scanner.for_user(all_scores=True), []
     for _ in range(3):
+        picture_memory._remembered.clear()
         start = time.process_time()
         list(scanner.scan(discover([Path(path)]).read()))
         times.append(time.process_time() - start)
