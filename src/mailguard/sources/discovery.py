@@ -237,7 +237,8 @@ class _Survey:
     def _file_size(entry: os.DirEntry[str]) -> int | None:
         """None for all but regular files: opening a pipe or a device could block for ever."""
         try:
-            return entry.stat().st_size if entry.is_file() else None
+            # entry.stat() would keep its 700 bytes for each file of a huge folder.
+            return os.path.getsize(entry.path) if entry.is_file() else None  # noqa: PTH202
         except OSError:
             return None if entry.is_symlink() else 0
 
