@@ -14,8 +14,9 @@ from mailguard.detectors import METHODS, Detector, load_detector
 from mailguard.errors import ModelError
 from mailguard.fusion import FUSED, Verdict
 from mailguard.learning import load_lessons
-from mailguard.message import Message, is_short, parse
-from mailguard.overrides import Overrides, Ruling
+from mailguard.message import Message, parse
+from mailguard.overrides import Overrides
+from mailguard.reading import rules
 from mailguard.reading.reader import Reading, read
 from mailguard.sources.mail import Mail, Place
 from mailguard.state import open_state
@@ -24,11 +25,6 @@ BATCH_MESSAGES = 128
 BATCH_BYTES = 4_000_000
 # 8-bit layers move a picture's log-odds by 0.02 on average, and seldom by more than this.
 _ROUNDING_REACH = 0.12
-# Pictures and PDFs are read while the log-odds lie between these distances from the spam cut-off.
-_OPEN_BELOW, _OPEN_ABOVE = 7.0, 5.0
-# A picture with this many legible characters is spam only if they lean that way by these log-odds.
-_LEGIBLE_CHARACTERS, _WORDS_AGREE = 20, 1.0
-_SHORT_OF_SPAM = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,16 +124,20 @@ class Scanner:
 
     def judge(self, messages: Sequence[Message]) -> list[Judgement]:
         rulings = [self.overrides.ruling(message) for message in messages]
-        readable = np.array([*map(self._may_read, messages, rulings)], dtype=bool)
+        readable = np.array([*map(rules.may_read, messages, rulings)], dtype=bool) & self._reads
         # A ruling and the choice to read work on the exact log-odds.
         exact = readable | np.array([*map(bool, rulings)], dtype=bool)
         log_odds = self._ask(messages, exact, ask_all=self.all_scores)
         readings = self._read_open_cases(messages, readable, log_odds)
         self._settle_close_calls(messages, log_odds)
         combined = self.decision.combine(log_odds).tolist()
-        spared = {row for row in readings if self._only_looks_bad(messages[row], readings[row], combined[row])}
+        spared = {
+            row
+            for row, reading in readings.items()
+            if rules.only_looks_bad(messages[row], reading, combined[row], self.decision, self._totals)
+        }
         for row in spared:
-            combined[row] = self.decision.spam_from - _SHORT_OF_SPAM
+            combined[row] = self.decision.spam_from - rules.SHORT_OF_SPAM
         chances = {name: probability(values).tolist() for name, values in log_odds.items()}
         judgements = []
         for index, (message, ruling) in enumerate(zip(messages, rulings, strict=True)):
@@ -191,33 +191,20 @@ class Scanner:
                 answered |= ~np.isnan(answers)
         return log_odds
 
-    def _may_read(self, message: Message, ruling: Ruling | None) -> bool:
-        if not (self._reads and (message.pictures or message.pdfs) and message.scorable):
-            return False
-        return is_short(message.text) and not (ruling and ruling.strength == 1)
+    def _totals(self, messages: Sequence[Message]) -> Floats:
+        return self.decision.combine(self._ask(messages, True, ask_all=False))
 
     def _read_open_cases(
         self, messages: Sequence[Message], readable: Flags, log_odds: dict[str, Floats]
     ) -> dict[int, Reading]:
         """Where the verdict is still open, judge again with what the pictures and PDFs say."""
-        past_cut_off = self.decision.combine(log_odds) - self.decision.spam_from
-        rows = np.flatnonzero(readable & (past_cut_off > -_OPEN_BELOW) & (past_cut_off < _OPEN_ABOVE)).tolist()
+        rows = np.flatnonzero(readable & rules.is_open(self.decision.combine(log_odds), self.decision)).tolist()
         readings = {row: read(messages[row]) for row in rows}
         if readings:
             extended = [readings[row].added_to(messages[row]) for row in rows]
             for name, answers in self._ask(extended, True, ask_all=self.all_scores).items():
                 log_odds[name][rows] = answers
         return readings
-
-    def _only_looks_bad(self, message: Message, reading: Reading, total: float) -> bool:
-        """Whether it is spam by a picture's look alone. A screenshot of a letter looks just like picture spam."""
-        decision = self.decision
-        if total < decision.spam_from or len(reading.text) < _LEGIBLE_CHARACTERS:
-            return False
-        unseen = replace(reading.added_to(message), pictures=())
-        words = Message(subject=unseen.subject, text=unseen.text)
-        by_words, by_all_else = decision.combine(self._ask([words, unseen], True, ask_all=False))
-        return bool(by_words - decision.bias < _WORDS_AGREE and by_all_else < decision.spam_from)
 
     def _settle_close_calls(self, messages: Sequence[Message], log_odds: dict[str, Floats]) -> None:
         """Where an 8-bit network's rounding could decide the verdict, take the exact network's answer."""
