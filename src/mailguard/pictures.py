@@ -3,9 +3,10 @@
 import io
 import math
 import re
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 
 from PIL import Image, ImageFile
@@ -45,8 +46,12 @@ _WHOLE_PIXELS = 8_000_000
 _STRIP_PIXELS = 1_000_000
 # Pillow enlarges a GIF's canvas to fit a later frame, which `inspect` cannot see and so cannot charge for.
 _MOST_GROWTH = 2
+# Pillow has one pixel limit for all threads, and ours differs by kind of picture.
+_PIXEL_LIMIT = threading.RLock()
 
 ImageFile.LOAD_TRUNCATED_IMAGES = True
+# Set once, because catch_warnings is not safe among threads.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 class PictureError(Exception):
@@ -109,11 +114,14 @@ def _opened(data: bytes) -> Iterator[tuple[ImageFile.ImageFile, int]]:
     if kind == "WebP":  # libwebp refuses a cut-off file, of which browsers show the top
         data = data.ljust(min(_webp_size(data), 20 * len(data), MAX_PICTURE_BYTES), b"\0")
     most = MAX_JPEG_PIXELS if kind == "Jpeg" else MAX_BITMAP_PIXELS
-    # Pillow raises at twice this. It guards against GIF frames that outgrow their canvas.
-    Image.MAX_IMAGE_PIXELS = most // 2
     try:
         reader = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
-        with warnings.catch_warnings(action="ignore"), reader(io.BytesIO(data)) as picture:
+        with ExitStack() as held:
+            with _PIXEL_LIMIT:
+                Image.MAX_IMAGE_PIXELS = most // 2  # Pillow raises at twice this
+                if kind == "Gif":  # any later frame may outgrow the canvas
+                    held.enter_context(_PIXEL_LIMIT)
+                picture = held.enter_context(reader(io.BytesIO(data)))
             yield picture, _checked_cost(picture, data)
     except PictureError:
         raise

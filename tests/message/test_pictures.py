@@ -1,7 +1,9 @@
 import io
 import struct
+import sys
 import zlib
 from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -111,6 +113,19 @@ def test_a_flood_of_icons_does_not_crowd_out_a_picture():
 
 def test_a_200_megapixel_photo_is_within_the_limit():
     assert inspect(jpeg_claiming(16_320, 12_240))[1] == ""
+
+
+def test_each_kind_keeps_its_limit_among_threads():
+    pictures = [jpeg_claiming(16_320, 12_240), png_claiming(10_000, 10_000)]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            answers = list(threads.map(inspect, pictures * 3000))
+    finally:
+        sys.setswitchinterval(interval)
+    assert set(answers[::2]) == {inspect(pictures[0])}
+    assert set(answers[1::2]) == {(0, "a picture has more than 64 megapixels")}
 
 
 @pytest.mark.parametrize(
