@@ -78,7 +78,8 @@ def read_labelled(
 
     with open_state(create=False) as state:
         lessons, own_moves = load_lessons(state), unreviewed_moves(state)
-    screen = Scanner(load_bundle(SHIPPED), overrides=Overrides(lessons, load_config()))
+    # Reading pictures takes a third of a second each, and a doubtful message left in or out matters little.
+    screen = Scanner(load_bundle(SHIPPED), ocr=False, overrides=Overrides(lessons, load_config()))
     with progress_bar() as progress:
         corpus = read_corpus(mails(), corrected=lessons.labels, own_moves=own_moves, screen=screen, progress=progress)
     for inventory in inventories.values():
