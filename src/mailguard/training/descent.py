@@ -21,24 +21,25 @@ def descend(
     steps: int,
     stage: str,
     progress: Progress,
-    learning_rate: float = 0.001,
+    learning_rate: float,
+    optimiser: Callable[..., Any] = keras.optimizers.Adam,
     checkpoint: Path | None = None,
     record: Record = unrecorded,
 ) -> None:
-    """Train with Adam on `batch(step)`, which gives inputs and targets.
+    """Train on `batch(step)`, which gives inputs and targets.
 
     The rate decays to nothing, so that the last weights are the ones to keep and no data is spent on choosing an
     epoch. With a `checkpoint` (a name ending in .weights.h5) an interrupted run goes on where it was.
     """
     warm_up = int(steps * WARM_UP_SHARE) + 1
     rate = keras.optimizers.schedules.CosineDecay(0.0, steps, warmup_target=learning_rate, warmup_steps=warm_up)
-    optimizer = keras.optimizers.Adam(rate, global_clipnorm=5.0)
-    network.compile(optimizer, keras.losses.BinaryCrossentropy(from_logits=True), jit_compile=False)
-    optimizer.build(network.trainable_variables)
+    stepper = optimiser(rate, global_clipnorm=5.0)
+    network.compile(stepper, keras.losses.BinaryCrossentropy(from_logits=True), jit_compile=False)
+    stepper.build(network.trainable_variables)
     if checkpoint and checkpoint.exists():
         network.load_weights(checkpoint)
     losses = []
-    for step in range(int(optimizer.iterations.numpy()), steps):
+    for step in range(int(stepper.iterations.numpy()), steps):
         inputs, targets = batch(step)
         network.reset_metrics()  # else the loss is a mean over all steps so far
         losses.append(float(network.train_on_batch(inputs, targets.astype(np.float32))))

@@ -6,19 +6,28 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageEnhance
 
+from mailguard.arrays import Flags
 from mailguard.pictures import scale
 
 Draw = Callable[[bool, np.random.Generator], Image.Image]
 """Gives a random, varied picture of the network's size: spam if the first argument is true."""
 
 
+def draw_balanced(draw: Draw, count: int, random: np.random.Generator) -> tuple[list[Image.Image], Flags]:
+    """As much spam as ham, and which is which."""
+    is_spam = np.arange(count) % 2 == 1
+    return [draw(bool(label), random) for label in is_spam], is_spam
+
+
 def vary(picture: Image.Image, side: int, random: np.random.Generator) -> Image.Image:
-    """Crop, rescale, recolour and recompress `picture`; the result is `side` x `side`."""
+    """Crop, rescale, recompress, sharpen and recolour `picture`; the result is `side` x `side`."""
     if random.random() < 0.7:
         picture = _crop(picture, random)
     if random.random() < 0.6:
         picture = _recompress(scale(picture, int(random.integers(side, 2 * side))), random)
     picture = scale(picture, side)
+    if random.random() < 0.6:  # the sets' ham was shrunk, and is softer than a photo that arrives at its full size
+        picture = ImageEnhance.Sharpness(picture).enhance(random.uniform(0.7, 3))
     if random.random() < 0.3:
         picture = _swap_colours(picture, random)
     if random.random() < 0.4:
@@ -28,10 +37,8 @@ def vary(picture: Image.Image, side: int, random: np.random.Generator) -> Image.
 
 
 def rearrange(picture: Image.Image, random: np.random.Generator) -> Image.Image:
-    """Crop, mirror and swap colours in a square picture. Its contrast stays: that can be all that shows an overlay."""
-    if random.random() < 0.5:
-        picture = scale(_crop(picture, random), picture.width)
-    for flip in (Image.Transpose.FLIP_LEFT_RIGHT, Image.Transpose.FLIP_TOP_BOTTOM):
+    """Turn, mirror and recolour a square picture. Sharpness and contrast stay: they can be all that shows spam."""
+    for flip in (Image.Transpose.FLIP_LEFT_RIGHT, Image.Transpose.FLIP_TOP_BOTTOM, Image.Transpose.TRANSPOSE):
         if random.random() < 0.5:
             picture = picture.transpose(flip)
     return _swap_colours(picture, random) if random.random() < 0.5 else picture

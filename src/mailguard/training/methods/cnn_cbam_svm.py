@@ -14,8 +14,7 @@ from mailguard.fusion import Vote
 from mailguard.inference import Network
 from mailguard.training.examples import Example, Run, labels_of, smaller_class
 from mailguard.training.picture_features import main_picture
-from mailguard.training.picture_network import LONG_RUN, SHORT_RUN, Recipe, train_embedding
-from mailguard.training.picture_variation import Draw, rearrange
+from mailguard.training.picture_variation import Draw, draw_balanced, rearrange
 from mailguard.training.svm import svm_part
 
 MIN_EACH = 12
@@ -26,9 +25,9 @@ NEEDS = "20 legitimate and 20 spam pictures"
 # A harmless picture says nothing, because any spammer can attach one.
 VOTE: Vote | None = Vote(weight=0.8, lowest=0, highest=10)
 
-EPOCHS = 20
+EPOCHS = 15
 SVM_COST = 1.0
-SAMPLES_FOR_EXPORT = 256
+SAMPLES_FOR_EXPORT = 192
 
 
 def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None:
@@ -50,21 +49,18 @@ def fit(examples: Sequence[Example], run: Run, base: Part | None) -> Part | None
     def draw(spam: bool, random: np.random.Generator) -> Image.Image:
         return rearrange(pictures[random.choice(np.flatnonzero(is_spam == spam))], random)
 
-    network = fit_network(draw, pictures_shown=(run.epochs or EPOCHS) * len(pictures), run=run, recipe=SHORT_RUN)
+    network = fit_network(draw, pictures_shown=(run.epochs or EPOCHS) * len(pictures), run=run)
     return fit_svm(network, embed(network, pictures, len(pictures), run), is_spam)
 
 
-def fit_network(
-    draw: Draw, *, pictures_shown: int, run: Run, recipe: Recipe = LONG_RUN, checkpoint: Path | None = None
-) -> Part:
+def fit_network(draw: Draw, *, pictures_shown: int, run: Run, checkpoint: Path | None = None) -> Part:
     """A part that has no SVM yet."""
     from mailguard.training import onnx_layouts
     from mailguard.training.export import export
+    from mailguard.training.picture_network import train_embedding
 
-    steps = recipe.steps(pictures_shown)
-    network = train_embedding(draw, recipe, steps=steps, run=run, checkpoint=checkpoint)
-    random = np.random.default_rng(run.seed)
-    samples = [draw(number % 2 == 1, random) for number in range(min(steps, SAMPLES_FOR_EXPORT))]
+    network = train_embedding(draw, pictures_shown=pictures_shown, run=run, checkpoint=checkpoint)
+    samples, _ = draw_balanced(draw, min(pictures_shown, SAMPLES_FOR_EXPORT), np.random.default_rng(run.seed))
     compact, exact = export(network, onnx_layouts.cnn_cbam, network_input(samples))
     return Part(network=compact, exact_network=exact)
 

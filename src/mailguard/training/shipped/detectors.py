@@ -9,10 +9,11 @@ import numpy as np
 from mailguard.bundle import MANIFEST, Bundle, Part, load_bundle, save_bundle
 from mailguard.training.examples import Example, Run
 from mailguard.training.methods import cnn_cbam_svm, trainer_of
+from mailguard.training.picture_variation import draw_balanced
 from mailguard.training.shipped.mail_sources import MailSources, read_written, text_examples
 from mailguard.training.shipped.picture_sources import PictureSources
 
-PICTURES_SHOWN = 72_000
+PICTURES_SHOWN = 60_000
 PICTURES_FOR_SVM = 5000
 DRAWN_MAIL = [f"written/{kind}" for kind in ("finance", "institutions", "newsletters", "offers", "orders", "work")]
 
@@ -45,7 +46,5 @@ def _train_pictures(images: Path, written: Path, work: Path, run: Run) -> Part:
     network = cnn_cbam_svm.fit_network(
         sources.draw, pictures_shown=PICTURES_SHOWN, run=run, checkpoint=work / "cnn-cbam.weights.h5"
     )
-    random = np.random.default_rng(run.seed)
-    is_spam = np.arange(PICTURES_FOR_SVM) % 2 == 1
-    drawn = (sources.draw(bool(label), random) for label in is_spam)
+    drawn, is_spam = draw_balanced(sources.draw, PICTURES_FOR_SVM, np.random.default_rng(run.seed))
     return cnn_cbam_svm.fit_svm(network, cnn_cbam_svm.embed(network, drawn, len(is_spam), run), is_spam)

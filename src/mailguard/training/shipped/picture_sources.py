@@ -8,12 +8,12 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from mailguard.detectors.cnn_cbam_svm import SIDE
-from mailguard.pictures import PictureError, frames, scale
+from mailguard.pictures import PictureError, frames, frames_in_shape
 from mailguard.training.picture_variation import lay_over, vary
 from mailguard.training.shipped.drawn_pictures import page, poster
 
-# Chavda's first set is left out: its text is so faint that it teaches the network to suspect plain photos.
-SPAM_SHARES = {"dredze/spam": 0.72, "annadatha/spam": 0.2, "chavda2/spam": 0.08}
+# Chavda's sets are left out: much of their spam looks like a plain photo, and teaches the network to suspect those.
+SPAM_SHARES = {"dredze/spam": 0.8, "annadatha/spam": 0.2}
 HAM_SHARES = {
     "dredze/ham": 0.28,
     "ish/ham": 0.12,
@@ -28,10 +28,11 @@ LAID_OVER_SHARE = 0.1
 DRAWN_SHARE, DRAWN_PICTURES = 0.18, 1600
 # The public sets were packed at about this short side, and sharpness must not tell drawn pictures from them.
 PACKED_SIDES = (144, 300)
+KEPT_PIXELS = 100_000
 
 
 class PictureSources:
-    """The training pictures, decoded at twice the network's size to leave room for cropping."""
+    """The training pictures, kept with room for cropping. None is enlarged: that would blur it, as no scan does."""
 
     def __init__(self, images: Path, legitimate_texts: Sequence[str]) -> None:
         self.sets = {name: _decode(images / name) for name in SPAM_SHARES | HAM_SHARES}
@@ -57,14 +58,14 @@ class PictureSources:
 def _drawn(text: str, photos: Sequence[Image.Image], random: np.random.Generator) -> Image.Image:
     picture = page(text, random) if random.random() < 0.45 else poster(text, photos, random)
     side = int(random.integers(*PACKED_SIDES))
-    return scale(ImageOps.cover(picture, (side, side)), 2 * SIDE)
+    return ImageOps.cover(picture, (side, side))
 
 
 def _decode(folder: Path) -> list[Image.Image]:
     pictures = []
     for path in sorted(folder.iterdir()):
         with suppress(PictureError):
-            pictures += frames(path.read_bytes(), 2 * SIDE)[-1:]
+            pictures += frames_in_shape(path.read_bytes(), KEPT_PIXELS)[-1:]
     return pictures
 
 
