@@ -23,8 +23,8 @@ from mailguard.state import open_state
 
 BATCH_MESSAGES = 128
 BATCH_BYTES = 4_000_000
-# 8-bit layers move a picture's log-odds by 0.02 on average, and seldom by more than this.
-_ROUNDING_REACH = 0.12
+# 8-bit layers move a picture's log-odds by 0.03 on average, and seldom by more than this.
+_ROUNDING_REACH = 0.2
 
 
 @dataclass(frozen=True, slots=True)
