@@ -31,7 +31,8 @@ def case(request):
 
 def test_an_export_answers_new_inputs_as_keras_does_whatever_the_batch(case):
     network, layout, inputs = case
-    exported, new = export(network, layout, inputs[:32]).compact, inputs[32:]
+    (exported, exact), new = export(network, layout, inputs[:32]), inputs[32:]
+    assert len(exported) < len(exact)
     expected, answers = np.asarray(network(new)), Network(exported, batch=16)(new)
     assert np.abs(answers - expected).max() < COMPACT_TOLERANCE * np.abs(expected).max()
     assert Network(exported, batch=1)(new) == pytest.approx(answers, abs=1e-5)
@@ -41,6 +42,14 @@ def test_an_export_that_disagrees_with_keras_fails(case):
     network, layout, inputs = case
     with pytest.raises(TrainingError, match="differs from Keras"):
         export(network, lambda network, graph: graph.add("Add", layout(network, graph), 0.1), inputs)
+
+
+def test_a_network_that_does_not_bear_rounding_stays_exact(case, monkeypatch):
+    monkeypatch.setattr("mailguard.training.export.COMPACT_TOLERANCE", 0)
+    network, layout, inputs = case
+    exported = export(network, layout, inputs)
+    assert exported.compact == exported.exact
+    assert Network(exported.compact, batch=16)(inputs) == pytest.approx(np.asarray(network(inputs)), abs=1e-3)
 
 
 def test_the_largest_products_do_not_overflow():

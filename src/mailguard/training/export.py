@@ -25,16 +25,20 @@ class Exported(NamedTuple):
 
 
 def export(network: Any, layout: Layout, samples: Floats) -> Exported:
-    """`samples` are typical inputs: they set the ranges of the 8-bit layers. Fails if Keras answers differently."""
+    """`samples` are typical inputs: they set the ranges of the 8-bit layers. Fails if Keras answers differently.
+
+    A network that does not bear rounding stays exact: slower, but its training is not lost.
+    """
     checked = samples[:_SAMPLES_CHECKED]
     expected = np.asarray(network(checked, training=False))
 
-    def written(graph: Layers, tolerance: float) -> bytes:
+    def written(graph: Layers) -> tuple[bytes, float]:
         exported = graph.finish(layout(network, graph))
         difference = np.abs(Network(exported, batch=1)(checked) - expected).max()
-        if not difference <= tolerance * max(np.abs(expected).max(), 1):
-            raise TrainingError(f"The exported network differs from Keras by {difference:.2g}. Reinstall mailguard.")
-        return exported
+        return exported, float(difference / max(np.abs(expected).max(), 1))
 
-    exact = written(Layers(samples.shape[1:]), EXPORT_TOLERANCE)
-    return Exported(written(ByteLayers(samples.shape[1:], samples), COMPACT_TOLERANCE), exact)
+    exact, error = written(Layers(samples.shape[1:]))
+    if not error <= EXPORT_TOLERANCE:
+        raise TrainingError(f"The exported network differs from Keras by {error:.2g}. Reinstall mailguard.")
+    compact, error = written(ByteLayers(samples.shape[1:], samples))
+    return Exported(compact if error <= COMPACT_TOLERANCE else exact, exact)
