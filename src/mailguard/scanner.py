@@ -124,7 +124,9 @@ class Scanner:
 
     def judge(self, messages: Sequence[Message]) -> list[Judgement]:
         rulings = [self.overrides.ruling(message) for message in messages]
-        readable = np.array([*map(rules.may_read, messages, rulings)], dtype=bool) & self._reads
+        readable = np.zeros(len(messages), dtype=bool)
+        if self._reads:
+            readable[:] = [*map(rules.may_read, messages, rulings)]
         # A ruling and the choice to read work on the exact log-odds.
         exact = readable | np.array([*map(bool, rulings)], dtype=bool)
         log_odds = self._ask(messages, exact, ask_all=self.all_scores)
